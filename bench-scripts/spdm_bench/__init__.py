@@ -1,0 +1,1 @@
+"""Measures what SPDM device authentication and bus encryption cost."""
