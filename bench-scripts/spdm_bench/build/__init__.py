@@ -1,0 +1,21 @@
+"""Fetches and builds QEMU, the guest's kernel and its root file system, in a cache."""
+
+from spdm_bench.build.debian import missing_packages
+from spdm_bench.build.layout import cache_dir
+from spdm_bench.build.pipeline import (
+    Artifacts,
+    build_status,
+    ensure_built,
+    ensure_guest_files,
+    last_built,
+)
+
+__all__ = [
+    "Artifacts",
+    "build_status",
+    "cache_dir",
+    "ensure_built",
+    "ensure_guest_files",
+    "last_built",
+    "missing_packages",
+]

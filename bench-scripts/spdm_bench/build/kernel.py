@@ -1,0 +1,62 @@
+"""Builds the guest's kernel."""
+
+import shutil
+from pathlib import Path
+
+from spdm_bench.build import trees
+from spdm_bench.build.layout import PROJECT, source_tree
+from spdm_bench.build.steps import Job, Result, Step, made, parallel_jobs
+from spdm_bench.build.toolchain import compiler_version, objects_for
+from spdm_bench.errors import BenchError
+
+DRIVERS = PROJECT / "requester-drivers"
+PATCHES = PROJECT / "guest-kernel-patches"
+PROTOCOL = PROJECT / "protocol"
+CONFIG = PROJECT / "buildroot-config/linux.config"
+
+# Keeps the builder's name and the time out of the image, and so out of the logs.
+FIXED_BANNER = (
+    "KBUILD_BUILD_USER=spdm-bench",
+    "KBUILD_BUILD_HOST=spdm-bench",
+    "KBUILD_BUILD_VERSION=1",
+    "KBUILD_BUILD_TIMESTAMP=@0",
+)
+
+
+def _check_config(result: Path) -> None:
+    """Kconfig drops an option whose dependencies are unmet, and says nothing."""
+    wanted = {line for line in CONFIG.read_text().splitlines() if line.startswith("CONFIG_")}
+    dropped = wanted - set(result.read_text().splitlines())
+    if dropped:
+        raise BenchError(f"the kernel did not take these options: {', '.join(sorted(dropped))}")
+
+
+def _build(job: Job) -> Result:
+    tree = source_tree("linux")
+    trees.apply_series(job, PATCHES, tree)
+    trees.mirror(PROTOCOL, source_tree("protocol"))
+    trees.mirror(
+        DRIVERS,
+        tree / "drivers/spdm",
+        {name: source_tree(name) for name in ("protocol", "libspdm", "mbedtls")},
+    )
+    objects = objects_for("linux")
+    make = ("make", "-C", str(tree), f"O={objects}", "ARCH=x86_64", *FIXED_BANNER)
+    job.run(*make, f"KCONFIG_ALLCONFIG={CONFIG}", "allnoconfig")
+    _check_config(objects / ".config")
+    job.run(*make, parallel_jobs(), "bzImage")
+    product = Path(shutil.copy(objects / "arch/x86/boot/bzImage", job.products))
+    return made(product, sha256=trees.file_sha256(product))
+
+
+def steps() -> list[Step]:
+    inputs = trees.content_digest(Path(__file__), DRIVERS, PATCHES, PROTOCOL, CONFIG)
+    return [
+        Step(
+            "kernel",
+            "Building Linux",
+            (compiler_version(), inputs),
+            _build,
+            needs=("linux-source", "libspdm-source", "mbedtls-source"),
+        )
+    ]

@@ -1,0 +1,120 @@
+"""Builds the responder library and the QEMU that links it."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from spdm_bench.build import debian, trees
+from spdm_bench.build.layout import PROJECT, cache_dir, source_tree
+from spdm_bench.build.steps import Job, Result, Step, made, made_path, parallel_jobs
+from spdm_bench.build.toolchain import compiler_version, objects_for
+
+DEVICES = PROJECT / "responder-devices"
+PATCHES = PROJECT / "qemu-patches"
+PROTOCOL = PROJECT / "protocol"
+
+# QEMU 10.0 needs a newer Meson than Debian 12 has. pycotap is for upstream's own source trees.
+PYTHON_TOOLS = ("meson==1.5.2", "distlib", "pycotap")
+CONFIGURE_OPTIONS = (
+    "--target-list=x86_64-softmmu",
+    "--without-default-features",
+    "--without-default-devices",
+    "--with-devices-x86_64=spdm-bench",
+    "--enable-tcg",
+    "--enable-kvm",
+    "--enable-slirp",
+    "--enable-gcrypt",
+    "--enable-malloc-trim",
+    "--disable-download",
+    "--disable-debug-info",
+    "--disable-werror",
+    "--disable-install-blobs",
+)
+
+
+def _install_tools(job: Job) -> Result:
+    tools = cache_dir() / "tools"
+    job.run(sys.executable, "-m", "venv", "--clear", tools)
+    job.run(tools / "bin/python", "-m", "pip", "install", *PYTHON_TOOLS)
+    return made(tools / "bin/python")
+
+
+def _build_library(job: Job) -> Result:
+    tree = source_tree("responder")
+    trees.mirror(PROTOCOL, source_tree("protocol"))
+    trees.mirror(
+        DEVICES / "core",
+        tree,
+        {name: source_tree(name) for name in ("protocol", "libspdm", "mbedtls")},
+    )
+    objects = objects_for("responder")
+    job.run("make", parallel_jobs(), "-C", tree, f"O={objects}")
+    archive = objects / "libspdm-responder.a"
+    return made(archive, sha256=trees.file_sha256(archive))
+
+
+def _build_qemu(job: Job) -> Result:
+    tree = source_tree("qemu")
+    library = made_path(job.results["responder"])
+    trees.apply_series(job, PATCHES, tree)
+    trees.mirror(PROTOCOL, source_tree("protocol"))
+    trees.mirror(
+        DEVICES, tree / "hw/spdm", {"protocol": source_tree("protocol"), "lib": library.parent}
+    )
+    trees.copy_if_different(
+        DEVICES / "devices.mak", tree / "configs/devices/x86_64-softmmu/spdm-bench.mak"
+    )
+
+    objects = objects_for("qemu", *CONFIGURE_OPTIONS, *PYTHON_TOOLS)
+    configured = objects / ".configured"
+    if not configured.exists():
+        python = made_path(job.results["qemu-tools"])
+        job.run(tree / "configure", f"--python={python}", *CONFIGURE_OPTIONS, cwd=objects)
+        configured.touch()
+    binary = objects / "qemu-system-x86_64"
+    # Link again whatever ninja knows of the library, which is built outside its view.
+    binary.unlink(missing_ok=True)
+    job.run("ninja", parallel_jobs(), binary.name, cwd=objects)
+    product = Path(shutil.copy(binary, job.products))
+    return made(product, sha256=trees.file_sha256(product))
+
+
+def _collect_firmware(job: Job) -> Result:
+    share = made_path(job.results["firmware-packages"]) / "usr/share"
+    for name in ("seabios/bios-256k.bin", "qemu/kvmvapic.bin", "qemu/linuxboot_dma.bin"):
+        shutil.copy(share / name, job.products)
+    return made(job.products)
+
+
+def steps() -> list[Step]:
+    recipe = (compiler_version(), trees.content_digest(Path(__file__), PROTOCOL))
+    return [
+        Step("qemu-tools", "Installing Meson", (str(cache_dir()), *PYTHON_TOOLS), _install_tools),
+        debian.unpack_step(
+            "firmware-packages",
+            "Fetching firmware",
+            ("seabios", "qemu-system-data"),
+            dependencies=False,
+        ),
+        Step(
+            "firmware",
+            "Collecting firmware",
+            (trees.content_digest(Path(__file__)),),
+            _collect_firmware,
+            needs=("firmware-packages",),
+        ),
+        Step(
+            "responder",
+            "Building the responder library",
+            (*recipe, trees.content_digest(DEVICES / "core")),
+            _build_library,
+            needs=("libspdm-source", "mbedtls-source"),
+        ),
+        Step(
+            "qemu",
+            "Building QEMU",
+            (*recipe, trees.content_digest(DEVICES, PATCHES)),
+            _build_qemu,
+            needs=("qemu-source", "qemu-tools", "responder"),
+        ),
+    ]

@@ -1,0 +1,57 @@
+"""Builds the guest's root file system, as an ordinary user."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from spdm_bench.build import debian, trees
+from spdm_bench.build.layout import PROJECT
+from spdm_bench.build.steps import Job, Result, Step, made, made_path
+
+OVERLAY = PROJECT / "buildroot-config/overlay"
+GUEST_SCRIPTS = PROJECT / "bench-scripts/guest"
+
+PACKAGES = ("busybox-static", "fio", "iperf3", "ethtool", "e2fsprogs")
+MOUNT_POINTS = ("dev", "mnt", "proc", "root", "run", "sys", "tmp")
+MERGED_FOLDERS = ("bin", "sbin", "lib", "lib64")
+IMAGE_SIZE = "512M"
+
+
+def _link_applets(root: Path) -> None:
+    busybox = root / "usr/bin/busybox"
+    for applet in subprocess.check_output([busybox, "--list"], text=True).split():
+        if not any(os.path.lexists(root / "usr" / folder / applet) for folder in ("bin", "sbin")):
+            (root / "usr/bin" / applet).symlink_to(busybox.name)
+
+
+def _build(job: Job) -> Result:
+    root = job.products / "root"
+    packages = made_path(job.results["guest-packages"])
+    shutil.copytree(packages, root, symlinks=True, copy_function=os.link)
+    for folder in MERGED_FOLDERS:
+        (root / folder).symlink_to(f"usr/{folder}")
+    for folder in MOUNT_POINTS:
+        (root / folder).mkdir(exist_ok=True)
+    _link_applets(root)
+    for source, target in ((OVERLAY, root), (GUEST_SCRIPTS, root / "usr/lib/spdm-bench")):
+        for name, path in trees.listing(source).items():
+            trees.copy_if_different(path, target / name)
+
+    image = job.products / "rootfs.ext4"
+    job.run("/sbin/mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, image, IMAGE_SIZE)
+    shutil.rmtree(root)
+    return made(image, sha256=_files_digest())
+
+
+def _files_digest() -> str:
+    return trees.content_digest(Path(__file__), OVERLAY, GUEST_SCRIPTS)
+
+
+def steps() -> list[Step]:
+    return [
+        debian.unpack_step(
+            "guest-packages", "Fetching the guest's tools", PACKAGES, dependencies=True
+        ),
+        Step("rootfs", "Building the guest image", (_files_digest(),), _build, ("guest-packages",)),
+    ]

@@ -1,0 +1,28 @@
+"""The host's compiler as a build input."""
+
+import functools
+import shutil
+import subprocess
+from pathlib import Path
+
+from spdm_bench.build.layout import object_tree
+from spdm_bench.errors import BenchError
+
+
+@functools.cache
+def compiler_version() -> str:
+    if not shutil.which("gcc"):
+        raise BenchError("gcc is not installed: 'make build' installs what the build needs")
+    return subprocess.check_output(["gcc", "--version"], text=True).splitlines()[0]
+
+
+def objects_for(name: str, *settings: str) -> Path:
+    """The folder for `name`'s objects, emptied if another compiler or settings filled it."""
+    folder = object_tree(name)
+    record = folder / ".built-with"
+    wanted = "\n".join((compiler_version(), str(folder), *settings))
+    if folder.exists() and not (record.exists() and record.read_text() == wanted):
+        shutil.rmtree(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    record.write_text(wanted)
+    return folder

@@ -1,0 +1,8 @@
+# The only machine and devices in this QEMU, which keeps its build short.
+CONFIG_Q35=y
+CONFIG_E1000_PCI=y
+CONFIG_NVME_PCI=y
+CONFIG_PVPANIC_ISA=y
+CONFIG_VIRTIO_PCI=y
+CONFIG_VIRTIO_BLK=y
+CONFIG_VIRTIO_SERIAL=y
