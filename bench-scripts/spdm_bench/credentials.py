@@ -93,9 +93,9 @@ def generate_credentials(
     return Credentials(folder / "device", folder / "guest")
 
 
-def write_initrd(guest_folder: Path, initrd: Path) -> None:
+def pack_initrd(guest_folder: Path) -> bytes:
     """Pack the guest's files where the kernel's firmware loader finds them before any root."""
-    with tempfile.TemporaryDirectory(dir=initrd.parent) as stage:
+    with tempfile.TemporaryDirectory() as stage:
         firmware = Path(stage, FIRMWARE_FOLDER)
         firmware.mkdir(parents=True)
         for name in FILES:
@@ -109,8 +109,7 @@ def write_initrd(guest_folder: Path, initrd: Path) -> None:
         )
     if packed.returncode != 0:
         raise BenchError(f"cpio could not pack the guest's credentials: {packed.stderr.decode()}")
-    initrd.touch(mode=0o600)
-    initrd.write_bytes(packed.stdout)
+    return packed.stdout
 
 
 def _new_chain(side: Side, now: datetime, *, leaf_expired: bool) -> list[_Identity]:

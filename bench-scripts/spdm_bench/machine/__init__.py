@@ -1,0 +1,21 @@
+"""Boots a guest under QEMU and talks to both."""
+
+from spdm_bench.machine.channel import CommandResult
+from spdm_bench.machine.command_line import GUEST_ADDRESS, HOST_ADDRESS, Overrides
+from spdm_bench.machine.machine import (
+    DeviceMissingError,
+    GuestLostError,
+    GuestPoweredOffError,
+    Machine,
+)
+
+__all__ = [
+    "GUEST_ADDRESS",
+    "HOST_ADDRESS",
+    "CommandResult",
+    "DeviceMissingError",
+    "GuestLostError",
+    "GuestPoweredOffError",
+    "Machine",
+    "Overrides",
+]

@@ -1,0 +1,92 @@
+"""Chooses between KVM and TCG, and the CPU model that goes with the choice."""
+
+import os
+import platform
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from spdm_bench.build import Artifacts, cache_dir
+from spdm_bench.choices import check_choice
+from spdm_bench.errors import InputError
+from spdm_bench.machine.command_line import platform_arguments
+from spdm_bench.processes import child_process
+from spdm_bench.settings import Settings
+
+KVM_DEVICE = "/dev/kvm"
+TRIAL_SECONDS = 8
+BOOTED = "a trial boot with KVM worked"
+
+
+@dataclass(frozen=True)
+class KvmVerdict:
+    reason: str
+
+    @property
+    def works(self) -> bool:
+        return self.reason == BOOTED
+
+
+def resolve_platform(artifacts: Artifacts, settings: Settings) -> tuple[Settings, str]:
+    """Return `settings` with no `auto` left in them, and why that accelerator was chosen."""
+    accelerator, reason = "tcg", "the settings ask for it"
+    if settings.accelerator != "tcg":
+        demanded = settings.accelerator == "kvm"
+        verdict = try_kvm(artifacts, retry_failure=demanded)
+        if demanded and not verdict.works:
+            raise InputError(f"accelerator=kvm cannot be used: {verdict.reason}")
+        accelerator, reason = "kvm" if verdict.works else "tcg", verdict.reason
+    cpu_model = settings.cpu_model
+    if cpu_model == "auto":
+        cpu_model = "host" if accelerator == "kvm" else "max"
+    else:
+        _check_cpu_model(artifacts, cpu_model, accelerator)
+    return settings.model_copy(update={"accelerator": accelerator, "cpu_model": cpu_model}), reason
+
+
+def try_kvm(artifacts: Artifacts, *, retry_failure: bool = False) -> KvmVerdict:
+    """Boot once with KVM, because under some hypervisors it opens and then never runs a guest."""
+    if not os.access(KVM_DEVICE, os.R_OK | os.W_OK):
+        return KvmVerdict(f"{KVM_DEVICE} is missing, or this user may not open it")
+    host = sha256(repr(tuple(platform.uname()[:4])).encode()).hexdigest()[:16]
+    memo = cache_dir() / f"kvm-trial-{host}.txt"
+    if memo.exists():
+        remembered = KvmVerdict(memo.read_text())
+        if remembered.works or not retry_failure:
+            return remembered
+    verdict = _trial_boot(artifacts)
+    memo.write_text(verdict.reason)
+    return verdict
+
+
+def _trial_boot(artifacts: Artifacts) -> KvmVerdict:
+    settings = Settings(accelerator="kvm", cpu_model="host")
+    init = ["init=/bin/busybox", "--", "poweroff", "-f"]
+    with tempfile.TemporaryDirectory() as folder:
+        console = Path(folder, "console.log")
+        console.touch()
+        command = platform_arguments(artifacts, settings, console, init)
+        with child_process(command, Path(folder, "qemu.log")) as qemu:
+            try:
+                qemu.wait(TRIAL_SECONDS)
+            except subprocess.TimeoutExpired:
+                return KvmVerdict(f"a trial boot with KVM did not finish in {TRIAL_SECONDS} s")
+        booted = b"reboot: Power down" in console.read_bytes()
+    return KvmVerdict(BOOTED if booted else "a trial boot with KVM failed")
+
+
+def _check_cpu_model(artifacts: Artifacts, cpu_model: str, accelerator: str) -> None:
+    listing = subprocess.run(
+        [artifacts.qemu, "-cpu", "help"], capture_output=True, text=True, check=True
+    ).stdout
+    models, _, flags = listing.partition("Recognized CPUID flags:")
+    valid = re.findall(r"^ +(\S+)", models, re.MULTILINE)
+    model, *changes = cpu_model.split(",")
+    if model == "host" and accelerator != "kvm":
+        raise InputError("cpu_model=host needs KVM. Under TCG, use cpu_model=max")
+    check_choice("CPU model", model, valid)
+    for change in changes:
+        check_choice("CPU flag", change[1:], flags.split())

@@ -1,0 +1,128 @@
+"""Turns settings and a mode into QEMU's and the kernel's arguments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spdm_bench.build import Artifacts
+from spdm_bench.counters import Device
+from spdm_bench.modes import BASELINE, MODES
+from spdm_bench.processes import LOOPBACK
+from spdm_bench.settings import Settings
+
+# User networking's fixed addresses. What the guest sends to the host arrives on its loopback.
+GUEST_ADDRESS = "10.0.2.15"
+HOST_ADDRESS = "10.0.2.2"
+
+DEVICES: tuple[Device, ...] = ("disk", "nic")
+INIT = "/usr/sbin/spdm-bench-init"
+KERNEL_ARGUMENTS = (
+    "console=ttyS0",
+    "root=/dev/nvme0n1",
+    "ro",
+    "rootwait",
+    "oops=panic",
+    "panic=-1",
+    # On a busy host the kernel would distrust its timers, and some boots would get a slower clock.
+    "tsc=reliable",
+    "no_timer_check",
+)
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """Ways in which one machine departs from its mode and settings."""
+
+    device_modes: Mapping[Device, str] = field(default_factory=dict)
+    driver_modes: Mapping[Device, str] = field(default_factory=dict)
+    device_credentials: Path | None = None
+    guest_credentials: Path | None = None
+    disk_image: Path | None = None
+    device_properties: Mapping[Device, Mapping[str, object]] = field(default_factory=dict)
+    kernel_arguments: Sequence[str] = ()
+    qemu_arguments: Sequence[str] = ()
+    port_forwards: Mapping[int, int] = field(default_factory=dict)
+    """TCP port on the host's loopback to port in the guest."""
+
+
+def option(head: str, properties: Mapping[str, object]) -> str:
+    """Join properties in QEMU's syntax, in which a comma inside a value is doubled."""
+    pairs = (f"{key}={str(value).replace(',', ',,')}" for key, value in properties.items())
+    return ",".join([head, *pairs])
+
+
+def platform_arguments(
+    artifacts: Artifacts, settings: Settings, console_log: Path, kernel_arguments: Sequence[str]
+) -> list[str]:
+    """A guest with nothing under test. Its root is on NVMe, apart from the measured disk's path."""
+    root = {"id": "root", "format": "raw", "readonly": "on", "file.filename": artifacts.rootfs}
+    return [
+        str(artifacts.qemu),
+        *("-nodefaults", "-no-user-config"),
+        *("-display", "none"),
+        *("-L", str(artifacts.firmware)),
+        *("-machine", "q35"),
+        *("-accel", settings.accelerator),
+        *("-cpu", settings.cpu_model),
+        *("-smp", str(settings.guest_cpus)),
+        *("-m", str(settings.memory_mib)),
+        *("-action", "reboot=shutdown,panic=shutdown"),
+        *("-device", "pvpanic"),
+        *("-chardev", option("file", {"id": "console", "path": console_log})),
+        *("-device", "isa-serial,chardev=console"),
+        *("-drive", option("if=none", root)),
+        *("-device", "nvme,drive=root,serial=root"),
+        *("-kernel", str(artifacts.kernel)),
+        *("-append", " ".join([*KERNEL_ARGUMENTS, *kernel_arguments])),
+    ]
+
+
+def control_arguments(qmp_fd: int, commands_fd: int, *, terminal: bool) -> list[str]:
+    """QMP, the command port and, with `terminal`, the guest's hvc0 on QEMU's standard streams."""
+    arguments = [
+        *("-chardev", f"socket,id=qmp,fd={qmp_fd}"),
+        *("-mon", "chardev=qmp,mode=control"),
+        *("-chardev", f"socket,id=commands,fd={commands_fd}"),
+        *("-device", "virtio-serial-pci,max_ports=2"),
+        *("-device", "virtserialport,chardev=commands,nr=1"),
+    ]
+    if terminal:
+        arguments += ["-chardev", "stdio,id=terminal,signal=off"]
+        arguments += ["-device", "virtconsole,chardev=terminal,nr=0"]
+    return arguments
+
+
+def driver_arguments(mode: str, overrides: Overrides) -> list[str]:
+    paths = {
+        device: MODES[overrides.driver_modes.get(device, mode)].data_path for device in DEVICES
+    }
+    switches = [f"spdm.{device}={path}" for device, path in paths.items()]
+    return [f"init={INIT}", *switches, *overrides.kernel_arguments]
+
+
+def device_arguments(
+    settings: Settings, mode: str, overrides: Overrides, disk_image: Path, credentials: Path
+) -> list[str]:
+    def device(name: Device, model: str, properties: Mapping[str, object]) -> str:
+        device_mode = overrides.device_modes.get(name, mode)
+        spdm = {
+            "spdm": "on",
+            "spdm-credentials": credentials,
+            "spdm-data-path": MODES[device_mode].data_path,
+        }
+        switch = {} if device_mode == BASELINE else spdm
+        extra = overrides.device_properties.get(name, {})
+        return option(model, {"id": name, **properties, **switch, **extra})
+
+    medium = {"id": "medium", "format": "raw", "discard": "unmap", "file.filename": disk_image}
+    disk = {"drive": "medium", "num-queues": settings.disk_queues}
+    forwards = [
+        f"hostfwd=tcp:{LOOPBACK}:{host}-{GUEST_ADDRESS}:{guest}"
+        for host, guest in overrides.port_forwards.items()
+    ]
+    return [
+        *("-drive", option("if=none", medium)),
+        *("-device", device("disk", "virtio-blk-pci", disk)),
+        *("-netdev", ",".join(["user,id=network,ipv6=off", *forwards])),
+        *("-device", device("nic", "e1000", {"netdev": "network", "romfile": ""})),
+    ]

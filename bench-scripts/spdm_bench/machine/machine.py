@@ -1,0 +1,209 @@
+"""One boot of the guest."""
+
+import re
+import shlex
+import socket
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from qemu.qmp import ExecuteError, QMPError
+from qemu.qmp.legacy import QEMUMonitorProtocol
+
+from spdm_bench.build import Artifacts, cache_dir
+from spdm_bench.counters import Device, EndStatus, LinkStatus
+from spdm_bench.credentials import ensure_credentials, pack_initrd
+from spdm_bench.errors import BenchError
+from spdm_bench.machine import command_line
+from spdm_bench.machine.accelerator import resolve_platform
+from spdm_bench.machine.channel import CommandChannel, CommandResult
+from spdm_bench.machine.command_line import GUEST_ADDRESS, Overrides
+from spdm_bench.machine.memory_files import memory_disk, memory_file
+from spdm_bench.processes import STOP_SECONDS, child_process, last_line
+from spdm_bench.settings import Settings
+
+SYSFS_FOLDERS: dict[Device, str] = {"disk": "/sys/block/vda", "nic": "/sys/class/net/eth0"}
+DRIVER_NAMES: dict[Device, str] = {"disk": "virtio", "nic": "e1000"}
+NO_SUCH_DEVICE = 3
+QMP_SECONDS = 15
+
+
+class GuestLostError(BenchError):
+    """The guest panicked or hung, or QEMU ended. The machine is of no further use."""
+
+
+class GuestPoweredOffError(GuestLostError):
+    """The guest powered off or reset without a panic."""
+
+
+class DeviceMissingError(BenchError):
+    """The guest is running, but the device's driver did not probe."""
+
+
+class Machine:
+    """Boots on entering a `with` block, and is stopped at its end without a guest shutdown.
+
+    The boot succeeds even if the disk or the NIC does not probe. `log_dir` gets `console.log`,
+    `qemu.log` and `qemu-command.txt`. With `terminal`, the guest's hvc0 is the user's terminal.
+    """
+
+    def __init__(
+        self,
+        artifacts: Artifacts,
+        settings: Settings,
+        mode: str,
+        log_dir: Path,
+        overrides: Overrides | None = None,
+        *,
+        terminal: bool = False,
+    ) -> None:
+        self.settings, _ = resolve_platform(artifacts, settings)
+        self.mode = mode
+        self.log_dir = log_dir
+        self._artifacts = artifacts
+        self._overrides = overrides or Overrides()
+        self._terminal = terminal
+        self._console_path = log_dir / "console.log"
+        self._qemu_log_path = log_dir / "qemu.log"
+        self._loss: GuestLostError | None = None
+
+    def __enter__(self) -> Self:
+        self.log_dir.mkdir(parents=True, exist_ok=True)
+        self._console_path.touch()
+        with ExitStack() as resources:
+            self._start_qemu(resources)
+            timeout = self.settings.boot_timeout
+            with self._watching(f"the guest did not boot within {timeout:g} s"):
+                self._channel.wait_until_ready(timeout)
+                self._monitor.connect()
+            self.check(f"network-up {GUEST_ADDRESS}/24 {self.settings.nic_offloads}", timeout)
+            self._resources = resources.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._resources.close()
+
+    @property
+    def pid(self) -> int:
+        """QEMU's process id."""
+        return self._qemu.pid
+
+    def run(self, command: str, timeout: float | None = 60) -> CommandResult:
+        """Run a shell command in the guest. One that overruns `timeout` loses the machine."""
+        with self._watching(f"the guest hung: no answer within {timeout or 0:g} s"):
+            return self._channel.run(command, timeout)
+
+    def check(self, command: str, timeout: float | None = 60) -> str:
+        """Run a shell command that must succeed, and return its standard output."""
+        result = self.run(command, timeout)
+        if result.status != 0:
+            raise BenchError(
+                f"`{command}` ended with status {result.status}: {last_line(result.output)}"
+            )
+        return result.stdout
+
+    def qmp(self, command: str, /, **arguments: object) -> Any:
+        with self._watching(f"QEMU hung: no answer to {command} within {QMP_SECONDS} s"):
+            try:
+                return self._monitor.cmd(command, **arguments)
+            except ExecuteError as error:
+                raise BenchError(f"QEMU refused {command}: {error}") from None
+
+    def console_log(self) -> str:
+        return self._console_path.read_text(errors="replace")
+
+    def qemu_log(self) -> str:
+        return self._qemu_log_path.read_text(errors="replace")
+
+    def device_status(self, device: Device) -> EndStatus:
+        path = f"/machine/peripheral/{device}"
+        return EndStatus.from_qmp(self.qmp("qom-get", path=path, property="spdm-status"))
+
+    def driver_status(self, device: Device) -> EndStatus:
+        result = self.run(f"driver-status {SYSFS_FOLDERS[device]}", self.settings.case_timeout)
+        if result.status == NO_SUCH_DEVICE:
+            cause = self.logged_fault(device) or "the kernel logged no SPDM fault"
+            raise DeviceMissingError(f"the guest has no {device}: {cause}")
+        if result.status != 0:
+            raise BenchError(f"cannot read the {device}'s counters: {last_line(result.stderr)}")
+        return EndStatus.from_sysfs(result.stdout)
+
+    def status(self, device: Device) -> LinkStatus:
+        return LinkStatus(driver=self.driver_status(device), device=self.device_status(device))
+
+    def logged_fault(self, device: Device) -> str | None:
+        """Return the first handshake or session failure that the device's driver logged."""
+        fault = rf"{DRIVER_NAMES[device]}.*(spdm: (?:handshake|session) failed: .*)"
+        found = re.search(fault, self.console_log())
+        return found[1].strip() if found else None
+
+    def _start_qemu(self, resources: ExitStack) -> None:
+        settings, overrides = self.settings, self._overrides
+        credentials = ensure_credentials(cache_dir())
+        packed = pack_initrd(overrides.guest_credentials or credentials.guest)
+        initrd = resources.enter_context(memory_file("initrd", [packed]))
+        disk_image = overrides.disk_image or resources.enter_context(
+            memory_disk(settings.disk_size_mib, settings.seed)
+        )
+        device_credentials = overrides.device_credentials or credentials.device
+        qmp, qemu_qmp = map(resources.enter_context, socket.socketpair())
+        commands, qemu_commands = map(resources.enter_context, socket.socketpair())
+        fds = (qemu_qmp.fileno(), qemu_commands.fileno())
+        kernel_arguments = command_line.driver_arguments(self.mode, overrides)
+        command = [
+            *command_line.platform_arguments(
+                self._artifacts, settings, self._console_path, kernel_arguments
+            ),
+            *("-initrd", str(initrd)),
+            *command_line.control_arguments(*fds, terminal=self._terminal),
+            *command_line.device_arguments(
+                settings, self.mode, overrides, disk_image, device_credentials
+            ),
+            *overrides.qemu_arguments,
+        ]
+        (self.log_dir / "qemu-command.txt").write_text(shlex.join(command) + "\n")
+
+        self._channel = CommandChannel(commands)
+        self._monitor = QEMUMonitorProtocol(qmp)
+        self._monitor.settimeout(QMP_SECONDS)
+        # Closed after QEMU has gone, so that a QEMU that hangs cannot hold it open.
+        resources.callback(self._close_monitor)
+        self._qemu = resources.enter_context(
+            child_process(command, self._qemu_log_path, pass_fds=fds, terminal=self._terminal)
+        )
+        # With QEMU the only holder of its ends, its exit shows at ours.
+        qemu_qmp.close()
+        qemu_commands.close()
+
+    def _close_monitor(self) -> None:
+        with suppress(QMPError, EOFError, OSError):
+            self._monitor.close()
+
+    @contextmanager
+    def _watching(self, timeout_message: str) -> Iterator[None]:
+        """Turn a silent or a closed connection into a GuestLostError that names the cause."""
+        if self._loss is None:
+            try:
+                yield
+                return
+            except TimeoutError:
+                self._loss = GuestLostError(self._panic() or timeout_message)
+            except (ConnectionError, EOFError, QMPError):
+                self._loss = self._exit_cause()
+        raise self._loss
+
+    def _panic(self) -> str | None:
+        found = re.search(r"Kernel panic - not syncing: (.*)", self.console_log())
+        return f"the guest's kernel panicked: {found[1].strip()}" if found else None
+
+    def _exit_cause(self) -> GuestLostError:
+        with suppress(subprocess.TimeoutExpired):
+            self._qemu.wait(STOP_SECONDS)
+        if panic := self._panic():
+            return GuestLostError(panic)
+        status, log = self._qemu.returncode, self.qemu_log()
+        if status == 0 and "terminating on signal" not in log:
+            return GuestPoweredOffError("the guest powered off or reset")
+        return GuestLostError(f"QEMU ended with status {status}: {last_line(log)}")

@@ -1,0 +1,40 @@
+"""The data paths that a run compares."""
+
+from dataclasses import dataclass
+
+BASELINE = "baseline"
+
+
+@dataclass(frozen=True)
+class Mode:
+    description: str
+    data_path: str
+    """The name of this path in QEMU's properties, the kernel's arguments and both ends' status."""
+    colour: str
+    """From Okabe and Ito's colour-blind-safe palette."""
+    marker: str
+    driver_cipher: str = ""
+    device_cipher: str = ""
+    """Regular expressions for the cipher implementation that each end must report."""
+
+
+MODES = {
+    BASELINE: Mode("SPDM off: upstream's code paths", "off", "#555555", "o"),
+    "secure": Mode(
+        "SPDM at its best on the CPU: AES-NI, large records, cached keys",
+        "secure",
+        "#0072B2",
+        "s",
+        # Not just "aesni": the kernel's slow gcm_base(ctr-aes-aesni,ghash-generic) has that too.
+        driver_cipher=r"gcm-(aesni|vaes)",
+        device_cipher=r"^(?!libspdm).",
+    ),
+    "portable": Mode(
+        "SPDM through libspdm's record layer, on MbedTLS in plain C",
+        "portable",
+        "#D55E00",
+        "D",
+        driver_cipher=r"^libspdm-mbedtls$",
+        device_cipher=r"^libspdm-mbedtls$",
+    ),
+}

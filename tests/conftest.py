@@ -1,0 +1,49 @@
+"""Fixtures for every test that boots a guest."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+from rich.console import Console
+
+from spdm_bench.build import Artifacts, cache_dir, ensure_built
+from spdm_bench.credentials import Credentials, ensure_credentials, generate_credentials
+from spdm_bench.machine import Machine, Overrides
+from spdm_bench.settings import Settings
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, max_examples=100, deadline=None, database=None
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def artifacts() -> Artifacts:
+    return ensure_built(Console(stderr=True))
+
+
+@pytest.fixture(scope="session")
+def credentials() -> Credentials:
+    """The set that a machine uses unless it is given another."""
+    return ensure_credentials(cache_dir())
+
+
+@pytest.fixture(scope="session")
+def foreign_credentials(tmp_path_factory: pytest.TempPathFactory) -> Credentials:
+    """A valid set under roots that `credentials` does not trust."""
+    return generate_credentials(tmp_path_factory.mktemp("foreign"))
+
+
+@pytest.fixture(scope="session")
+def boot(artifacts: Artifacts, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Machine]:
+    """`with boot("secure", Settings(guest_cpus=2), disk_image=path) as machine`.
+
+    The keywords are the fields of Overrides. Logs stay in pytest's temporary folder.
+    """
+
+    def new_machine(mode: str, settings: Settings | None = None, **overrides: Any) -> Machine:
+        log_dir = tmp_path_factory.mktemp(mode)
+        return Machine(artifacts, settings or Settings(), mode, log_dir, Overrides(**overrides))
+
+    return new_machine
