@@ -1,0 +1,133 @@
+"""The command line. Each command imports its own code, so that none pays for another's."""
+
+import signal
+import sys
+from pathlib import Path
+from types import FrameType
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from spdm_bench.errors import BenchError
+
+app = typer.Typer(
+    help="Measure what SPDM device authentication and bus encryption cost.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+# Labels, paths and the guest's messages pass through here, and are not markup.
+console = Console(markup=False, highlight=False, emoji=False)
+
+SettingsOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+]
+
+
+@app.command()
+def run(
+    suites: Annotated[
+        list[str] | None, typer.Argument(metavar="[SUITE]...", help="Default: disk and net.")
+    ] = None,
+    profile: Annotated[str, typer.Option(metavar="NAME", help="smoke or quick.")] = "quick",
+    modes: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Modes to compare. Default: all.")
+    ] = None,
+    cases: Annotated[
+        list[str] | None,
+        typer.Option("--case", metavar="NAME", help="Run only this case. May be repeated."),
+    ] = None,
+    rounds: Annotated[
+        int | None, typer.Option(metavar="N", help="Boots of each mode. Default: the profile's.")
+    ] = None,
+    scale: Annotated[float, typer.Option(metavar="X", help="Multiply each case's duration.")] = 1,
+    assignments: SettingsOption = None,
+    label: Annotated[str, typer.Option(metavar="TEXT", help="A title for the report.")] = "",
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: a new folder under runs/.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and stop.")] = False,
+) -> None:
+    """Measure suites in each mode, and write a report."""
+    from spdm_bench.commands.run import run_benchmarks
+    from spdm_bench.plan import make_plan
+    from spdm_bench.settings import parse_settings
+
+    plan = make_plan(
+        parse_settings(assignments or ()),
+        suites=suites or (),
+        cases=cases or (),
+        modes=() if modes is None else modes.split(","),
+        profile=profile,
+        rounds=rounds,
+        scale=scale,
+        label=label,
+    )
+    run_benchmarks(plan, out, console, dry_run=dry_run)
+
+
+@app.command()
+def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]) -> None:
+    """Make a run's summary, figures and page again from its samples."""
+    from spdm_bench.report import write_report
+    from spdm_bench.results import RunFolder
+
+    write_report(RunFolder(folder), console)
+
+
+@app.command("list")
+def list_choices() -> None:
+    """Show the suites, cases, modes, profiles and settings."""
+    from spdm_bench.commands.listing import print_choices
+
+    print_choices(console)
+
+
+@app.command()
+def doctor() -> None:
+    """Check what this machine has, and say how to get what it lacks."""
+    from spdm_bench.commands.doctor import examine
+
+    examine(console)
+
+
+@app.command()
+def build(
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Look for newer Debian point releases.")
+    ] = False,
+) -> None:
+    """Build QEMU, the guest's kernel and its root file system."""
+    from spdm_bench.build import ensure_built
+
+    ensure_built(console, refresh=refresh)
+
+
+@app.command()
+def shell(
+    mode: Annotated[str, typer.Option(metavar="NAME", help="The mode to boot.")] = "secure",
+    assignments: SettingsOption = None,
+) -> None:
+    """Boot a guest and open a shell in it, or run the script on standard input."""
+    from spdm_bench.commands.shell import open_shell
+    from spdm_bench.settings import parse_settings
+
+    open_shell(mode, parse_settings(assignments or ()))
+
+
+def _unwind(number: int, frame: FrameType | None) -> None:
+    sys.exit(128 + number)
+
+
+def main() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        # A signal that nohup has set aside stays so.
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _unwind)
+    try:
+        app(prog_name="spdm-bench")
+    except (BenchError, OSError) as error:
+        print(f"spdm-bench: {error}", file=sys.stderr)
+        sys.exit(error.exit_status if isinstance(error, BenchError) else 1)

@@ -1,0 +1,41 @@
+"""`spdm-bench list`."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+
+from spdm_bench.modes import MODES
+from spdm_bench.plan import PROFILES
+from spdm_bench.settings import Settings
+from spdm_bench.suites import SUITES
+
+
+def print_choices(console: Console) -> None:
+    def section(title: str, rows: Iterable[Sequence[str]]) -> None:
+        table = Table.grid(padding=(0, 2))
+        table.add_column(min_width=18, no_wrap=True, style="cyan")
+        for row in rows:
+            table.add_row(*row)
+        console.print(title, style="bold")
+        console.print(Padding(table, (0, 0, 1, 2), expand=False))
+
+    for suite in SUITES.values():
+        cases = ((case.info.name, case.info.description) for case in suite.cases)
+        section(f"Suite {suite.name}: {suite.description}", cases)
+    section("Modes", ((name, mode.description) for name, mode in MODES.items()))
+    section(
+        "Profiles",
+        (
+            (name, f"{p.rounds} round(s), {p.case_seconds:g} s a case: {p.description}")
+            for name, p in PROFILES.items()
+        ),
+    )
+    section(
+        "Settings, with their defaults",
+        (
+            (f"{name}={field.default}", field.description or "")
+            for name, field in Settings.model_fields.items()
+        ),
+    )

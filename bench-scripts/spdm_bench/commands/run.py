@@ -1,0 +1,108 @@
+"""`spdm-bench run`."""
+
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from spdm_bench.build import ensure_built
+from spdm_bench.errors import BenchError
+from spdm_bench.machine import Machine
+from spdm_bench.machine.accelerator import resolve_platform
+from spdm_bench.machine.memory_files import check_memory
+from spdm_bench.plan import Plan
+from spdm_bench.provenance import make_manifest
+from spdm_bench.results import RunFolder, Sample
+from spdm_bench.runner import NewMachine, Runner
+
+RUNS = Path("runs")
+
+
+def run_benchmarks(plan: Plan, out: Path | None, console: Console, *, dry_run: bool) -> None:
+    RunFolder(out or _new_folder_name()).check_unused()
+    check_memory(plan.settings)
+    if dry_run:
+        _print_plan(plan, console)
+        return
+    artifacts = ensure_built(console)
+    with console.status("Choosing the accelerator"):
+        settings, reason = resolve_platform(artifacts, plan.settings)
+    plan = replace(plan, settings=settings)
+    folder = RunFolder(out or _new_folder_name()).create(make_manifest(plan, artifacts, reason))
+    console.print(f"Using {settings.accelerator.upper()}: {reason}.")
+    console.print(f"Taking {_size(plan)} into {folder.path}", soft_wrap=True)
+    measure_and_report(plan, folder, partial(Machine, artifacts, settings), console)
+
+
+def measure_and_report(
+    plan: Plan, folder: RunFolder, new_machine: NewMachine, console: Console
+) -> None:
+    try:
+        _measure(plan, folder, new_machine, console)
+    except (KeyboardInterrupt, SystemExit):
+        hint = f"Stopped. To see the samples so far: spdm-bench report {folder.path}"
+        console.print(hint, soft_wrap=True)
+        raise
+    # Only now, so that a refusal or a dry run does not wait for matplotlib.
+    from spdm_bench.report import write_report
+
+    run = write_report(folder, console)
+    if run.failed:
+        raise BenchError(f"{len(run.failed)} of {run.planned} samples failed")
+
+
+def _measure(plan: Plan, folder: RunFolder, new_machine: NewMachine, console: Console) -> None:
+    progress = Progress(
+        BarColumn(bar_width=16),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=console,
+        transient=True,
+        # Redrawing takes CPU time from the guest.
+        refresh_per_second=1,
+        disable=not console.is_terminal,
+    )
+    task = progress.add_task("", total=plan.samples)
+    headlines = {case.info.name: case.info.metrics[0] for case in plan.cases}
+
+    def show(sample: Sample) -> None:
+        progress.advance(task)
+        head = f"round {sample.round}/{len(plan.rounds)}  {sample.mode:<9} {sample.case:<19}"
+        metric = headlines[sample.case]
+        if sample.error is not None:
+            console.print(f"{head} failed: {sample.error}", style="red", soft_wrap=True)
+        elif metric.name in sample.values:
+            console.print(f"{head} {sample.values[metric.name]:>9,.1f} {metric.unit}")
+
+    def announce(step: str) -> None:
+        progress.update(task, description=step, refresh=True)
+
+    with progress:
+        Runner(plan, folder, new_machine, announce, show).run()
+
+
+def _new_folder_name() -> Path:
+    stamp = datetime.now().strftime("%Y-%m-%d-%H%M%S")
+    names = (RUNS / (stamp if number == 1 else f"{stamp}-{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
+def _size(plan: Plan) -> str:
+    return f"{plan.samples} sample(s) of {plan.case_seconds:g} s in {plan.boots} boot(s)"
+
+
+def _print_plan(plan: Plan, console: Console) -> None:
+    console.print(f"Profile {plan.profile}: {_size(plan)}.")
+    console.print("Each boot runs:")
+    for case in plan.cases:
+        console.print(f"  {case.info.name:<19} {case.info.description}")
+    for number, order in enumerate(plan.rounds, 1):
+        console.print(f"Round {number}: {', '.join(order)}")
+    console.print("Settings:")
+    for key, value in plan.settings:
+        console.print(f"  {key}={value}")

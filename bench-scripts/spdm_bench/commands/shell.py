@@ -1,0 +1,62 @@
+"""`spdm-bench shell`."""
+
+import shutil
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from rich.console import Console
+
+from spdm_bench.build import ensure_built
+from spdm_bench.choices import check_choice
+from spdm_bench.errors import BenchError, InputError
+from spdm_bench.machine import HOST_ADDRESS, GuestPoweredOffError, Machine
+from spdm_bench.machine.command_line import DEVICES
+from spdm_bench.machine.memory_files import MIB, check_memory
+from spdm_bench.modes import MODES
+from spdm_bench.settings import Settings
+
+LONGEST_SCRIPT = MIB
+
+
+def open_shell(mode: str, settings: Settings) -> None:
+    check_choice("mode", mode, MODES)
+    check_memory(settings)
+    script = None if sys.stdin.isatty() else _read_script()
+    # Standard output is the guest's alone.
+    console = Console(stderr=True, markup=False, highlight=False)
+    artifacts = ensure_built(console)
+    if script is None:
+        console.print(
+            f"Booting in mode {mode}. The disk is /dev/vda, the NIC is eth0, and the host is "
+            f"{HOST_ADDRESS}. Type exit to leave; nothing is kept."
+        )
+    with (
+        tempfile.TemporaryDirectory() as logs,
+        Machine(artifacts, settings, mode, Path(logs), terminal=script is None) as machine,
+        suppress(GuestPoweredOffError),
+    ):
+        for device in DEVICES:
+            if fault := machine.logged_fault(device):
+                console.print(f"{device}: {fault}", style="red")
+        if script is None:
+            columns, lines = shutil.get_terminal_size()
+            machine.run(f"terminal-shell {lines} {columns}", timeout=None)
+        else:
+            _run_script(machine, script)
+
+
+def _read_script() -> str:
+    script = sys.stdin.buffer.read(LONGEST_SCRIPT + 1)
+    if len(script) > LONGEST_SCRIPT:
+        raise InputError("the script on standard input is longer than 1 MiB")
+    return script.decode(errors="surrogateescape")
+
+
+def _run_script(machine: Machine, script: str) -> None:
+    result = machine.run(script, timeout=None)
+    sys.stdout.write(result.stdout)
+    sys.stderr.write(result.stderr)
+    if result.status != 0:
+        raise BenchError(f"the script ended with status {result.status}")

@@ -1,0 +1,78 @@
+"""Describes where a run came from, without naming the host or its folders."""
+
+import os
+import platform
+import re
+import subprocess
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+
+from spdm_bench.build import Artifacts, cache_dir
+from spdm_bench.plan import Plan
+from spdm_bench.results import Manifest
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+def make_manifest(plan: Plan, artifacts: Artifacts, accelerator_reason: str) -> Manifest:
+    return Manifest(
+        label=plan.label,
+        started=datetime.now(UTC).replace(microsecond=0),
+        profile=plan.profile,
+        scale=plan.scale,
+        case_seconds=plan.case_seconds,
+        modes=plan.modes,
+        rounds=plan.rounds,
+        cases=tuple(case.info for case in plan.cases),
+        settings=plan.settings.model_dump(),
+        seed=plan.settings.seed,
+        accelerator=plan.settings.accelerator,
+        accelerator_reason=accelerator_reason,
+        host=describe_host(),
+        project=_describe_project(),
+        versions=artifacts.versions,
+        binaries=artifacts.digest,
+    )
+
+
+def describe_host() -> dict[str, int | str]:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return {
+        "cpu": model[1] if model else platform.machine(),
+        "cpus": len(os.sched_getaffinity(0)),
+        "memory_mib": psutil.virtual_memory().total >> 20,
+        "system": platform.freedesktop_os_release()["PRETTY_NAME"],
+        "kernel": platform.release(),
+        "python": platform.python_version(),
+    }
+
+
+def without_host_paths(message: str, run_folder: Path) -> str:
+    """Replace the folders that an error message may name, since results get published."""
+    folders = {
+        Path.home(): "~",
+        CHECKOUT: "<checkout>",
+        cache_dir(): "<cache>",
+        run_folder.absolute(): "<run>",
+    }
+    for folder in sorted(folders, key=lambda path: len(path.parts), reverse=True):
+        message = message.replace(f"{folder}/", f"{folders[folder]}/")
+    return message
+
+
+def _describe_project() -> dict[str, bool | str]:
+    project: dict[str, bool | str] = {"version": version("spdm-bench")}
+    if (CHECKOUT / ".git").exists():
+        commit = _git("rev-parse", "HEAD")
+        if commit:
+            project["commit"] = commit
+            project["modified"] = bool(_git("status", "--porcelain", "--untracked-files=no"))
+    return project
+
+
+def _git(*arguments: str) -> str:
+    command = ["git", "--no-optional-locks", "-C", str(CHECKOUT), *arguments]
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()

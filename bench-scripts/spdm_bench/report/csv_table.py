@@ -1,0 +1,43 @@
+"""summary.csv."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+from spdm_bench.statistics import Estimate, standard_deviation
+from spdm_bench.summary import Row
+
+COLUMNS = (
+    *("suite", "case", "metric", "unit", "mode", "n", "mean", "stdev", "ci_low", "ci_high"),
+    *("ratio", "ratio_low", "ratio_high", "pairs", "failed", "note", "label"),
+)
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_csv(rows: Sequence[Row], label: str, path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        for row in rows:
+            mean, *interval = _numbers(row.mean)
+            cells = [
+                *(row.case.suite, row.case.name, row.metric.name, row.metric.unit, row.mode),
+                *(len(row.values), mean, standard_deviation(row.values), *interval),
+                *(*_numbers(row.ratio), len(row.pairs), row.failed, row.note, label),
+            ]
+            writer.writerow(map(_cell, cells))
+
+
+def _numbers(estimate: Estimate | None) -> tuple[float | None, ...]:
+    if estimate is None:
+        return None, None, None
+    return estimate.value, *(estimate.interval or (None, None))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    # A spreadsheet would run such text as a formula.
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
+        return f"'{value}"
+    return value

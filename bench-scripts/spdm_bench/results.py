@@ -1,0 +1,172 @@
+"""The files of a run, in the format that docs/results.md describes."""
+
+import json
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from spdm_bench.counters import Device, LinkStatus
+from spdm_bench.errors import InputError
+from spdm_bench.modes import MODES
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+SAMPLES = "samples.jsonl"
+RAW = "raw"
+
+
+def _known_mode(name: str) -> str:
+    if name not in MODES:
+        raise ValueError(f"the modes are {', '.join(MODES)}")
+    return name
+
+
+ModeName = Annotated[str, AfterValidator(_known_mode)]
+# These become parts of file names.
+Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$")]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Metric(Record):
+    name: Name
+    unit: str
+    better: Literal["higher", "lower"]
+    plotted: bool = False
+
+
+class CaseInfo(Record):
+    """All that a report needs to know of a case. Its first metric is its headline."""
+
+    suite: Name
+    name: Name
+    description: str
+    metrics: tuple[Metric, ...] = Field(min_length=1)
+
+
+class Manifest(Record):
+    format_version: int = FORMAT_VERSION
+    label: str
+    started: datetime
+    profile: str
+    scale: float
+    case_seconds: float
+    modes: tuple[ModeName, ...] = Field(min_length=1)
+    rounds: tuple[tuple[ModeName, ...], ...]
+    cases: tuple[CaseInfo, ...]
+    settings: dict[str, int | float | str]
+    seed: int
+    accelerator: str
+    accelerator_reason: str
+    host: dict[str, int | str]
+    project: dict[str, bool | str]
+    versions: dict[str, dict[str, str]]
+    binaries: str
+
+
+class Sample(Record):
+    """One case in one boot. A failed sample has an `error` and no values."""
+
+    round: int
+    mode: ModeName
+    suite: Name
+    case: Name
+    taken: datetime
+    logs: str
+    error: str | None = None
+    values: dict[str, float] = {}
+    missing: dict[str, str] = {}
+    counters: dict[Device, LinkStatus] = {}
+
+
+@dataclass(frozen=True)
+class Run:
+    manifest: Manifest
+    samples: list[Sample]
+
+    @property
+    def planned(self) -> int:
+        return sum(map(len, self.manifest.rounds)) * len(self.manifest.cases)
+
+    @property
+    def failed(self) -> list[Sample]:
+        return [sample for sample in self.samples if sample.error is not None]
+
+
+RecordType = TypeVar("RecordType", bound=Record)
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    def check_unused(self) -> None:
+        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
+            raise InputError(f"{self.path} already exists. Results are never overwritten")
+        parent = next(folder for folder in self.path.absolute().parents if folder.exists())
+        home = self.path if self.path.exists() else parent
+        if not home.is_dir() or not os.access(home, os.W_OK):
+            raise InputError(f"cannot create {self.path}: {home} is not a writable folder")
+
+    def create(self, manifest: Manifest) -> Self:
+        self.check_unused()
+        self.path.mkdir(parents=True, exist_ok=True)
+        # Exclusive, in case another run has claimed the folder since the check.
+        with (self.path / MANIFEST).open("x", encoding="utf-8") as file:
+            file.write(manifest.model_dump_json(indent=2) + "\n")
+        (self.path / SAMPLES).touch()
+        return self
+
+    def append(self, sample: Sample) -> None:
+        with (self.path / SAMPLES).open("a", encoding="utf-8") as file:
+            file.write(sample.model_dump_json() + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+
+    def load(self) -> Run:
+        for name in (MANIFEST, SAMPLES):
+            if not (self.path / name).is_file():
+                raise InputError(f"{self.path} is not a run's folder: it has no {name}")
+        manifest = self._load_manifest()
+        # What follows the last newline is a sample that a killed run did not finish writing.
+        *lines, _ = (self.path / SAMPLES).read_bytes().split(b"\n")
+        cases = {(case.suite, case.name) for case in manifest.cases}
+        planned = {(n, mode) for n, order in enumerate(manifest.rounds, 1) for mode in order}
+        samples: dict[tuple[int, str, str], Sample] = {}
+        for number, line in enumerate(lines, 1):
+            where = f"{self.path / SAMPLES}, line {number}"
+            sample = _parse(Sample, line, where)
+            key = (sample.round, sample.mode, sample.case)
+            if key[:2] not in planned or (sample.suite, sample.case) not in cases:
+                raise InputError(f"{where}: this sample is not in the manifest's plan")
+            if samples.setdefault(key, sample) is not sample:
+                raise InputError(f"{where}: this sample repeats an earlier one")
+        return Run(manifest, list(samples.values()))
+
+    def _load_manifest(self) -> Manifest:
+        path = self.path / MANIFEST
+        content = path.read_bytes()
+        try:
+            version = json.loads(content)["format_version"]
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise InputError(f"{path} is not a manifest: it has no format version") from None
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {version}; this spdm-bench reads {FORMAT_VERSION}"
+            )
+        return _parse(Manifest, content, str(path))
+
+
+def _parse(model: type[RecordType], content: bytes, where: str) -> RecordType:
+    try:
+        return model.model_validate_json(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        raise InputError(": ".join(filter(None, [where, field, first["msg"]]))) from None
