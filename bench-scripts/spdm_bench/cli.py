@@ -29,7 +29,7 @@ SettingsOption = Annotated[
 @app.command()
 def run(
     suites: Annotated[
-        list[str] | None, typer.Argument(metavar="[SUITE]...", help="Default: disk and net.")
+        list[str] | None, typer.Argument(metavar="SUITE", help="Default: disk and net.")
     ] = None,
     profile: Annotated[str, typer.Option(metavar="NAME", help="smoke or quick.")] = "quick",
     modes: Annotated[

@@ -11,10 +11,9 @@ from pathlib import Path
 import psutil
 
 from spdm_bench.build import Artifacts, cache_dir
+from spdm_bench.build.layout import PROJECT
 from spdm_bench.plan import Plan
 from spdm_bench.results import Manifest
-
-CHECKOUT = Path(__file__).resolve().parents[2]
 
 
 def make_manifest(plan: Plan, artifacts: Artifacts, accelerator_reason: str) -> Manifest:
@@ -54,7 +53,7 @@ def without_host_paths(message: str, run_folder: Path) -> str:
     """Replace the folders that an error message may name, since results get published."""
     folders = {
         Path.home(): "~",
-        CHECKOUT: "<checkout>",
+        PROJECT: "<checkout>",
         cache_dir(): "<cache>",
         run_folder.absolute(): "<run>",
     }
@@ -65,7 +64,7 @@ def without_host_paths(message: str, run_folder: Path) -> str:
 
 def _describe_project() -> dict[str, bool | str]:
     project: dict[str, bool | str] = {"version": version("spdm-bench")}
-    if (CHECKOUT / ".git").exists():
+    if (PROJECT / ".git").exists():
         commit = _git("rev-parse", "HEAD")
         if commit:
             project["commit"] = commit
@@ -74,5 +73,5 @@ def _describe_project() -> dict[str, bool | str]:
 
 
 def _git(*arguments: str) -> str:
-    command = ["git", "--no-optional-locks", "-C", str(CHECKOUT), *arguments]
+    command = ["git", "--no-optional-locks", "-C", str(PROJECT), *arguments]
     return subprocess.run(command, capture_output=True, text=True).stdout.strip()

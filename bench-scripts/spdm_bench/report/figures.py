@@ -60,7 +60,7 @@ def write_figures(rows: Sequence[Row], manifest: Manifest, folder: Path) -> list
         if row.metric.plotted:
             by_metric[row.case.suite, row.metric].append(row)
     plots: list[tuple[str | None, Plot]] = [(None, _overview(rows))]
-    plots += [(suite, _metric_plot(suite, metric, of)) for (suite, metric), of in by_metric.items()]
+    plots += [(suite, metric_plot(suite, metric, of)) for (suite, metric), of in by_metric.items()]
     saved = []
     for suite, plot in plots:
         if any(point.estimate for point in plot.points):
@@ -91,7 +91,7 @@ def _overview(rows: Sequence[Row]) -> Plot:
     return Plot("overview", title, f"{metrics}, % of baseline", points, is_ratio=True)
 
 
-def _metric_plot(suite: str, metric: Metric, rows: Sequence[Row]) -> Plot:
+def metric_plot(suite: str, metric: Metric, rows: Sequence[Row]) -> Plot:
     points = [
         Point(
             row.case.name,

@@ -63,14 +63,14 @@ def parse_iperf3(flow: Flow, result: CommandResult) -> Measurement:
     return Measurement({m.name: values[m.name] for m in flow.metrics}, {"nic": traffic})
 
 
-def _server_command(port: int) -> list[str]:
+def server_command(port: int) -> list[str]:
     return ["iperf3", "--server", "--one-off", "--interval=0", f"--bind={LOOPBACK}", f"-p{port}"]
 
 
 def _measure(flow: Flow, trial: Trial) -> Measurement:
     # iperf3 counts in whole seconds, and takes 0 as "for ever".
     seconds = max(1, round(trial.seconds))
-    with host_server(_server_command, trial.log_path("server")) as port:
+    with host_server(server_command, trial.log_path("server")) as port:
         command = ["iperf3", f"--client={HOST_ADDRESS}", f"--port={port}", f"--time={seconds}"]
         command += ["--interval=0", "--json"]
         if flow.udp:

@@ -1,0 +1,60 @@
+"""The installed command, and runs made of chosen numbers."""
+
+import csv
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from spdm_bench.build import Artifacts
+from spdm_bench.plan import make_plan
+from spdm_bench.provenance import make_manifest
+from spdm_bench.results import RunFolder, Sample
+from spdm_bench.settings import Settings
+
+COMMAND = str(Path(sys.executable).with_name("spdm-bench"))
+CASE = "fio-seq-read"
+NO_ARTIFACTS = Artifacts(Path(), Path(), Path(), Path(), versions={}, digest="none")
+
+
+def spdm_bench(*arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
+    command = [COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def sample(number: int, mode: str, outcome: float | str, case: str = CASE) -> Sample:
+    """A sample with that throughput or, given a text, one that failed for that cause."""
+    result = {"error": outcome} if isinstance(outcome, str) else {"values": {"throughput": outcome}}
+    return Sample(
+        round=number,
+        mode=mode,
+        suite="disk",
+        case=case,
+        taken=datetime.now(UTC),
+        logs="raw",
+        **result,
+    )
+
+
+def samples_of(outcomes: Mapping[str, Sequence[float | str]], case: str = CASE) -> list[Sample]:
+    return [
+        sample(number, mode, outcome, case)
+        for mode, by_round in outcomes.items()
+        for number, outcome in enumerate(by_round, 1)
+    ]
+
+
+def stored_run(path: Path, samples: Iterable[Sample], **choices: Any) -> RunFolder:
+    choices = {"cases": [CASE], "modes": ["baseline", "secure"], **choices}
+    plan = make_plan(Settings(accelerator="tcg"), **choices)
+    folder = RunFolder(path).create(make_manifest(plan, NO_ARTIFACTS, "chosen by a test"))
+    for each in samples:
+        folder.append(each)
+    return folder
+
+
+def summary_rows(path: Path) -> dict[tuple[str, str, str], dict[str, str]]:
+    with (path / "summary.csv").open(newline="") as file:
+        return {(row["case"], row["metric"], row["mode"]): row for row in csv.DictReader(file)}

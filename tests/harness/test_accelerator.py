@@ -1,0 +1,55 @@
+"""The choice of accelerator, with shell scripts standing in for QEMU under KVM."""
+
+from dataclasses import replace
+
+import pytest
+from support import NO_ARTIFACTS
+
+from spdm_bench.errors import InputError
+from spdm_bench.machine import accelerator
+from spdm_bench.machine.accelerator import resolve_platform
+from spdm_bench.settings import Settings
+
+POWERS_OFF = """
+for word; do
+    case $word in file,id=console,path=*) echo 'reboot: Power down' >"${word#*path=}" ;; esac
+done"""
+
+
+@pytest.fixture
+def qemu_that(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPDM_BENCH_CACHE", str(tmp_path))
+    monkeypatch.setattr(accelerator, "KVM_DEVICE", "/dev/null")
+    monkeypatch.setattr(accelerator, "TRIAL_SECONDS", 1)
+
+    def write(script):
+        program = tmp_path / "qemu"
+        program.write_text(f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+        return replace(NO_ARTIFACTS, qemu=program)
+
+    return write
+
+
+def chosen(artifacts, **settings):
+    resolved, _ = resolve_platform(artifacts, Settings(**settings))
+    return resolved.accelerator, resolved.cpu_model
+
+
+def test_kvm_is_chosen_once_a_guest_has_booted(qemu_that):
+    assert chosen(qemu_that(POWERS_OFF)) == ("kvm", "host")
+    assert chosen(qemu_that(POWERS_OFF), accelerator="tcg") == ("tcg", "max")
+
+
+@pytest.mark.parametrize("script", ["exec sleep 60", "exit 1", "exit 0"])
+def test_kvm_that_opens_but_boots_nothing_means_tcg(qemu_that, script):
+    assert chosen(qemu_that(script)) == ("tcg", "max")
+
+
+def test_a_failure_is_remembered_until_kvm_is_demanded(qemu_that):
+    with pytest.raises(InputError, match="accelerator=kvm cannot be used"):
+        chosen(qemu_that("exit 1"), accelerator="kvm")
+    mended = qemu_that(POWERS_OFF)
+    assert chosen(mended) == ("tcg", "max")
+    assert chosen(mended, accelerator="kvm") == ("kvm", "host")
+    assert chosen(mended) == ("kvm", "host")

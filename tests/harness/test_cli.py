@@ -1,0 +1,116 @@
+"""What the command line does without a guest."""
+
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+from support import spdm_bench
+
+from spdm_bench.cli import main
+from spdm_bench.modes import MODES
+from spdm_bench.settings import Settings
+
+
+@pytest.fixture
+def invoke(tmp_path, monkeypatch, capsys):
+    """Call the command in an empty folder, with an empty cache and building turned off."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SPDM_BENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("SPDM_BENCH_NO_BUILD", "1")
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def call(*arguments):
+        monkeypatch.setattr("sys.argv", ["spdm-bench", *arguments])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, "".join(capsys.readouterr())
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run dsik", "Did you mean 'disk'? Choose from: disk, net"),
+        ("run --modes baseline,fast", "Choose from: baseline, secure, portable"),
+        ("run --modes=", "unknown mode ''"),
+        ("run --profile long", "Choose from: smoke, quick"),
+        ("run net --case fio-seq-read", "Choose from: iperf3-tcp-send"),
+        ("run --set cpus=2", "Choose from: guest_cpus, memory_mib"),
+        ("run --set guest_cpus", "needs a value"),
+        ("run --set guest_cpus=0", "greater than or equal to 1"),
+        ("run --set accelerator=xen", "'auto', 'kvm' or 'tcg'"),
+        ("run --set case_timeout=nan", "bad value 'nan' for case_timeout"),
+        ("run --set cpu_model=max,pmu=on", "for cpu_model"),
+        ("run --set disk_queues=2", "needs guest_cpus=2"),
+        ("run --rounds 0", "from 1 to 1000"),
+        ("run --rounds 99999999999", "from 1 to 1000"),
+        ("run --scale nan", "from 0.1 to 1000"),
+        ("run --scale -1", "from 0.1 to 1000"),
+        ("run --label " + "x" * 201, "at most 200"),
+        ("run --label \x1b[2J", "one line"),
+        ("run --out /dev/null/run", "not a writable folder"),
+        ("shell --mode fast", "Choose from: baseline"),
+        ("report nowhere", "it has no manifest.json"),
+    ],
+    ids=lambda text: text[:32],
+)
+def test_bad_input_is_refused_before_anything_is_made(invoke, tmp_path, arguments, message):
+    status, output = invoke(*arguments.split())
+    assert status == 2
+    assert message in output
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_disk_that_does_not_fit_in_memory_is_refused(invoke, monkeypatch):
+    memory = psutil.virtual_memory()._replace(available=1 << 30)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: memory)
+    status, output = invoke("run", "--set", "disk_size_mib=2048")
+    assert status == 2
+    assert "need 2560 MiB of memory, and 1024 MiB is available" in output
+
+
+def test_an_existing_folder_is_never_overwritten(invoke, tmp_path):
+    (tmp_path / "samples.jsonl").write_text("precious")
+    status, output = invoke("run", "--out", str(tmp_path))
+    assert status == 2
+    assert "already exists" in output
+    assert (tmp_path / "samples.jsonl").read_text() == "precious"
+
+
+def test_a_dry_run_prints_the_plan_and_makes_nothing(invoke, tmp_path):
+    status, output = invoke("run", "net", "--rounds=5", "--set", "nic_offloads=off", "--dry-run")
+    assert status == 0
+    assert "60 sample(s) of 2 s in 15 boot(s)" in output
+    assert "nic_offloads=off" in output
+    assert not any(tmp_path.iterdir())
+
+
+def test_list_names_every_choice(invoke):
+    status, output = invoke("list")
+    assert status == 0
+    for name in [*MODES, *Settings.model_fields, "smoke", "fio-rand-rw", "iperf3-udp-receive"]:
+        assert name in output
+
+
+def test_doctor_gives_the_command_for_missing_packages(invoke, monkeypatch):
+    monkeypatch.setattr("spdm_bench.commands.doctor.missing_packages", lambda: ["cpio", "flex"])
+    status, output = invoke("doctor")
+    assert status == 1
+    assert "sudo apt-get install cpio flex" in output
+    assert "spdm-bench build" in output
+
+
+def test_the_installed_command_refuses_without_a_traceback():
+    result = spdm_bench("run", "nothing", env=os.environ | {"SPDM_BENCH_NO_BUILD": "1"})
+    assert result.returncode == 2
+    assert result.stderr == "spdm-bench: unknown suite 'nothing'. Choose from: disk, net\n"
+
+
+def test_building_does_not_wait_for_the_slow_libraries():
+    probe = "import sys, spdm_bench.cli, spdm_bench.build; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", probe], text=True).split())
+    assert "spdm_bench.build" in loaded
+    assert not loaded & {"numpy", "scipy", "matplotlib"}

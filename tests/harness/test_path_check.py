@@ -1,0 +1,87 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spdm_bench.counters import COUNTER_NAMES, EndStatus, LinkStatus
+from spdm_bench.path_check import Traffic, contradictions
+
+OFF = LinkStatus(driver=EndStatus(), device=EndStatus())
+WRITES = Traffic(to_device=1_000_000)
+
+
+def secure_link(records=0, size=0, driver=(), device=()):
+    """Both ends after `records` records with `size` bytes in all went to the device."""
+    session = {"state": "established", "data_path": "secure", "handshakes": 1}
+    sealed = {"cipher": "generic-gcm-aesni", "records_sealed": records, "bytes_sealed": size}
+    opened = {"cipher": "libgcrypt", "records_opened": records, "bytes_opened": size}
+    return LinkStatus(
+        driver=EndStatus(**session | sealed | dict(driver)),
+        device=EndStatus(**session | opened | dict(device)),
+    )
+
+
+def verdict(after, mode="secure", device="disk", traffic=WRITES, before=None):
+    return "; ".join(contradictions(mode, device, before or secure_link(), after, traffic))
+
+
+@given(st.integers(0, 10**6), st.integers(1, 10**6), st.integers(1, 65_000))
+def test_honest_counters_pass(earlier, records, record_size):
+    before = secure_link(earlier, earlier * 100)
+    after = secure_link(earlier + records, earlier * 100 + records * (record_size + 16))
+    assert verdict(after, before=before, traffic=Traffic(to_device=records * record_size)) == ""
+
+
+@pytest.mark.parametrize(
+    ("driver", "device", "cause"),
+    [
+        ({"state": "failed", "last_error": "bad tag"}, {}, "(state failed: bad tag)"),
+        ({}, {"state": "idle"}, "device has no session"),
+        ({"handshakes": 0}, {}, "driver counted no handshake"),
+        ({"data_path": "portable"}, {}, "driver's data path is portable"),
+        ({}, {"data_path": "portable"}, "device's data path is portable"),
+        ({"cipher": "gcm_base(ctr-aes-aesni,ghash-generic)"}, {}, "driver's cipher"),
+        ({}, {"cipher": "libspdm-mbedtls"}, "device's cipher"),
+        ({}, {"cipher": ""}, "device's cipher"),
+        ({}, {"failures": 1, "last_error": "replay"}, "1 new failure(s): replay"),
+        ({"bytes_sealed": 999_999}, {}, "the tool moved 1000000"),
+        ({}, {"bytes_opened": 999_999}, "the tool moved 1000000"),
+        ({"records_sealed": 2}, {"records_opened": 2}, "the tool moved 1000000"),
+        ({"records_sealed": 21}, {}, "the ends disagree"),
+        ({}, {"bytes_opened": 1_000_321}, "the ends disagree"),
+        ({}, {"records_sealed": 1}, "the ends disagree"),
+    ],
+)
+def test_each_contradiction_is_named(driver, device, cause):
+    assert verdict(secure_link(20, 1_000_320)) == ""
+    assert cause in verdict(secure_link(20, 1_000_320, driver, device))
+
+
+def test_bytes_count_only_in_the_tools_direction():
+    assert "the tool moved" in verdict(secure_link(20, 1_000_320), traffic=Traffic(from_device=1))
+
+
+def test_bytes_from_before_the_case_do_not_count():
+    earlier = secure_link(20, 1_000_320)
+    assert "the tool moved" in verdict(earlier, before=earlier)
+
+
+def test_only_a_few_frames_may_be_in_flight():
+    assert verdict(secure_link(20, 1_000_320, {"records_sealed": 22}), device="nic") == ""
+    assert "disagree" in verdict(secure_link(20, 1_000_320, {"records_sealed": 99}), device="nic")
+
+
+def test_newer_processors_ciphers_are_secure_too():
+    assert verdict(secure_link(20, 1_000_320, {"cipher": "generic-gcm-vaes-avx10_512"})) == ""
+
+
+def test_a_session_contradicts_baseline_and_its_absence_the_others():
+    assert verdict(OFF, "baseline", before=OFF) == ""
+    assert "has SPDM on" in verdict(secure_link(), "baseline")
+    assert "has no session" in verdict(OFF, "secure", before=OFF)
+    assert "data path is secure" in verdict(secure_link(20, 1_000_320), "portable")
+
+
+@pytest.mark.parametrize("counter", COUNTER_NAMES)
+def test_any_count_contradicts_baseline(counter):
+    counted = LinkStatus(driver=EndStatus(), device=EndStatus(**{counter: 1}))
+    assert verdict(counted, "baseline", before=counted) == f"the device counted {counter}"

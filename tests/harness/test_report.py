@@ -1,0 +1,131 @@
+import io
+import json
+import re
+from itertools import combinations
+
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from rich.console import Console
+from support import CASE, sample, samples_of, spdm_bench, stored_run, summary_rows
+
+from spdm_bench.errors import InputError
+from spdm_bench.report import write_report
+from spdm_bench.report.figures import draw, metric_plot
+from spdm_bench.summary import summarise
+
+CONTRACT = "suite,case,metric,unit,mode,n,mean,stdev,ci_low,ci_high,ratio,ratio_low,ratio_high,"
+HEALTHY = {"baseline": [100, 200, 400], "secure": [50, 100, 200]}
+
+
+def reported(folder):
+    output = io.StringIO()
+    write_report(folder, Console(file=output, markup=False, width=200))
+    return output.getvalue()
+
+
+def test_the_command_rebuilds_everything_from_two_files(tmp_path):
+    stored_run(tmp_path, samples_of(HEALTHY))
+    result = spdm_bench("report", tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert "50.0% (50.0 to 50.0)" in result.stdout
+    assert (tmp_path / "summary.csv").read_text().startswith(CONTRACT)
+    row = summary_rows(tmp_path)[CASE, "throughput", "secure"]
+    assert (row["n"], row["mean"], row["stdev"], row["ratio"]) == ("3", "116.667", "76.3763", "0.5")
+    assert (tmp_path / "figures/overview.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "figures/disk-throughput.pdf").read_bytes().startswith(b"%PDF")
+    links = re.findall(r'(?:src|href)="(.{5})', (tmp_path / "report.html").read_text())
+    assert links == ["data:", "data:"]
+
+
+def test_a_failed_sample_is_in_no_mean_and_no_pair(tmp_path):
+    outcomes = {"baseline": ["the guest hung", 200, 400], "secure": [10, 50, "fio failed"]}
+    output = reported(stored_run(tmp_path, samples_of(outcomes)))
+    row = summary_rows(tmp_path)[CASE, "throughput", "secure"]
+    assert (row["n"], row["mean"], row["failed"]) == ("2", "30", "1")
+    assert (row["pairs"], row["ratio"], row["ratio_low"]) == ("1", "0.25", "")
+    for text in (output, (tmp_path / "report.html").read_text()):
+        assert "2 of 6 samples failed" in text
+        assert "the guest hung" in text
+
+
+def test_what_was_not_measured_is_absent_and_says_why(tmp_path):
+    reported(
+        stored_run(tmp_path, samples_of({"baseline": [9], "secure": ["no session"]}), rounds=1)
+    )
+    row = summary_rows(tmp_path)[CASE, "throughput", "secure"]
+    assert (row["n"], row["mean"], row["ratio"]) == ("0", "", "")
+    assert row["note"] == "not measured: no session"
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "note"),
+    [({"secure": [1, 2, 3]}, "baseline"), ({"baseline": [1, 1, 1], "secure": [0, 2, 4]}, "zero")],
+)
+def test_a_mean_stands_where_there_is_no_ratio(tmp_path, outcomes, note):
+    reported(stored_run(tmp_path, samples_of(outcomes), modes=list(outcomes)))
+    row = summary_rows(tmp_path)[CASE, "throughput", "secure"]
+    assert (row["mean"], row["ratio"]) == ("2", "")
+    assert note in row["note"]
+
+
+def test_a_run_killed_while_writing_its_first_sample_is_reported(tmp_path):
+    folder = stored_run(tmp_path, [])
+    (tmp_path / "samples.jsonl").write_text('{"round": 1, "mo')
+    assert "unfinished: it has 0 of 6 samples" in reported(folder)
+
+
+def test_labels_and_causes_stay_text(tmp_path):
+    label = '=1+1,"<script>alert(1)</script> [/bold] $x^$'
+    stored_run(tmp_path, [sample(1, "secure", "<b>[/red]"), sample(1, "baseline", 1)], label=label)
+    result = spdm_bench("report", tmp_path)
+    assert "[/bold]" in result.stdout
+    assert "<b>[/red]" in result.stdout
+    page = (tmp_path / "report.html").read_text()
+    assert "<script>" not in page
+    assert "&lt;script&gt;alert(1)" in page
+    assert "&lt;b&gt;[/red]" in page
+    assert {row["label"] for row in summary_rows(tmp_path).values()} == {f"'{label}"}
+
+
+@pytest.mark.parametrize(("slow", "scale"), [(2, "log"), (600, "linear")])
+def test_a_figure_picks_its_scale_and_keeps_its_numbers_apart(tmp_path, slow, scale):
+    outcomes = {"baseline": [900, 1300, 1000], "secure": [slow, slow * 2, slow]}
+    rows = [row for row in summarise(stored_run(tmp_path, samples_of(outcomes)).load()) if row.mean]
+    figure = draw(metric_plot("disk", rows[0].metric, rows), "TCG")
+    FigureCanvasAgg(figure).draw()
+    (axes,) = figure.axes
+    assert axes.get_xscale() == scale
+    assert "MB/s" in axes.get_xlabel()
+    boxes = [artist.get_window_extent() for artist in (*axes.texts, axes.title, *figure.legends)]
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert all(box.x1 <= figure.bbox.x1 for box in boxes)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("nonsense", "line 7: Invalid JSON"),
+        (sample(1, "secure", 1).model_dump_json(), "line 7: this sample repeats"),
+        (sample(4, "secure", 1).model_dump_json(), "not in the manifest's plan"),
+        (sample(1, "secure", 1).model_dump_json().replace("1.0", "NaN"), "values.throughput"),
+    ],
+    ids=["damaged", "repeated", "unplanned", "not-a-number"],
+)
+def test_a_bad_sample_is_refused_by_line(tmp_path, line, cause):
+    folder = stored_run(tmp_path, samples_of(HEALTHY))
+    with (tmp_path / "samples.jsonl").open("a") as file:
+        print(line, file=file)
+    with pytest.raises(InputError, match=cause):
+        folder.load()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"format_version": 2}, "format version 2"), ({"modes": ["fast"]}, "modes.0")],
+)
+def test_a_foreign_manifest_is_refused(tmp_path, change, cause):
+    folder = stored_run(tmp_path, [])
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    with pytest.raises(InputError, match=cause):
+        folder.load()
