@@ -53,3 +53,15 @@ def test_a_failure_is_remembered_until_kvm_is_demanded(qemu_that):
     assert chosen(mended) == ("tcg", "max")
     assert chosen(mended, accelerator="kvm") == ("kvm", "host")
     assert chosen(mended) == ("kvm", "host")
+
+
+def test_the_trial_recognises_a_real_boot(artifacts, qemu_that, monkeypatch):
+    monkeypatch.setattr(accelerator, "TRIAL_SECONDS", 60)
+    as_tcg = f"""
+for word; do
+    shift
+    case $word in kvm) word=tcg ;; host) word=max ;; esac
+    set -- "$@" "$word"
+done
+exec {artifacts.qemu} "$@" """
+    assert chosen(replace(artifacts, qemu=qemu_that(as_tcg).qemu)) == ("kvm", "host")

@@ -10,6 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from spdm_bench.build import Artifacts, cache_dir
+from spdm_bench.build.steps import write_atomically
 from spdm_bench.choices import check_choice
 from spdm_bench.errors import InputError
 from spdm_bench.machine.command_line import platform_arguments
@@ -58,7 +59,7 @@ def try_kvm(artifacts: Artifacts, *, retry_failure: bool = False) -> KvmVerdict:
         if remembered.works or not retry_failure:
             return remembered
     verdict = _trial_boot(artifacts)
-    memo.write_text(verdict.reason)
+    write_atomically(memo, verdict.reason)
     return verdict
 
 

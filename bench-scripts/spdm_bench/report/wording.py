@@ -8,7 +8,8 @@ from spdm_bench.statistics import Estimate
 
 def number(value: float) -> str:
     """Three significant digits, or the whole number from 100 up."""
-    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
+    exponent = int(f"{value:.2e}".partition("e")[2])
+    return f"{value:,.{max(0, 2 - exponent)}f}"
 
 
 def percent(ratio: float) -> str:
@@ -16,9 +17,11 @@ def percent(ratio: float) -> str:
 
 
 def value_text(estimate: Estimate) -> str:
+    text = number(estimate.value)
     if estimate.interval is None:
-        return number(estimate.value)
-    return f"{number(estimate.value)} ± {number(estimate.interval[1] - estimate.value)}"
+        return text
+    decimals = len(text.partition(".")[2])
+    return f"{text} ± {estimate.interval[1] - estimate.value:,.{decimals}f}"
 
 
 def ratio_text(estimate: Estimate) -> str:

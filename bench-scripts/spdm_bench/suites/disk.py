@@ -72,7 +72,9 @@ def _measure(job: Sequence[str], trial: Trial) -> Measurement:
         f"--ramp_time={WARM_UP_MS}ms",
         f"--runtime={round(trial.seconds * 1000)}ms",
         f"--randseed={settings.seed}",
+        # These two shorten fio's start, which is slow under TCG.
         "--clocksource=clock_gettime",
+        "--thread",
         *job,
     ]
     return parse_fio(trial.run_tool(command))
