@@ -73,6 +73,16 @@ def test_a_smoke_run_measures_every_case_in_every_mode(tmp_path):
         assert str(cache_dir()) not in text
 
 
+def test_with_a_queue_requests_and_bytes_cover_the_same_time(tmp_path):
+    arguments = ["--case=fio-seq-write", "--modes=baseline", "--set=queue_depth=32", "--scale=0.3"]
+    result = spdm_bench("run", "--profile=smoke", *arguments, "--out", tmp_path)
+    assert result.returncode == 0, result.stdout + result.stderr
+    (sample,) = RunFolder(tmp_path).load().samples
+    assert sample.values["throughput"] * 1e6 == pytest.approx(sample.values["iops"] * 2**20, 1e-3)
+    report = json.loads((tmp_path / sample.logs / "fio-seq-write.stdout").read_text())
+    assert report["jobs"][0]["iodepth_level"]["32"] > 0
+
+
 def test_a_tool_error_a_panic_and_a_hang_each_cost_one_sample(failing_run, tmp_path):
     plan = short_plan("baseline", ["fio-seq-read", "fio-seq-write", "fio-rand-read", "fio-rand-rw"])
     errs, panics, hangs, healthy = plan.cases

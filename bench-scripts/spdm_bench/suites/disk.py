@@ -59,6 +59,10 @@ def parse_fio(result: CommandResult) -> Measurement:
 
 def _measure(job: Sequence[str], trial: Trial) -> Measurement:
     settings = trial.machine.settings
+    # With a queue, fio would credit the measurement with requests that the warm-up had submitted.
+    engine = ["--ioengine=libaio", f"--iodepth={settings.queue_depth}"]
+    if settings.queue_depth == 1:
+        engine = ["--ioengine=psync", f"--ramp_time={WARM_UP_MS}ms"]
     command = [
         "fio",
         "--output-format=json",
@@ -66,10 +70,8 @@ def _measure(job: Sequence[str], trial: Trial) -> Measurement:
         "--filename=/dev/vda",
         "--allow_file_create=0",
         "--direct=1",
-        f"--ioengine={'psync' if settings.queue_depth == 1 else 'libaio'}",
-        f"--iodepth={settings.queue_depth}",
+        *engine,
         "--time_based",
-        f"--ramp_time={WARM_UP_MS}ms",
         f"--runtime={round(trial.seconds * 1000)}ms",
         f"--randseed={settings.seed}",
         # These two shorten fio's start, which is slow under TCG.
