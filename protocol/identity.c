@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
+#include <mbedtls/pk.h>
+#include <mbedtls/x509_crt.h>
+
+#include "hal/base.h"
+#include "hal/library/cryptlib.h"
+#include "library/spdm_crypt_lib.h"
+#include "spdm_crypt_ext_lib/cryptlib_ext.h"
+
+#include "algorithms.h"
+#include "identity.h"
+#include "platform.h"
+
+#define CHAIN_HEADER_SIZE	(sizeof(spdm_cert_chain_t) + SPDM_HASH_SIZE)
+#define MAX_CERTIFICATES	8
+#define REQUESTER_KEY_BITS	3072
+
+const char *const spdm_credential_files[SPDM_CREDENTIAL_COUNT] = {
+	[SPDM_CHAIN] = "chain.der",
+	[SPDM_KEY] = "key.der",
+	[SPDM_ROOT] = "root.der",
+};
+
+static int random_bytes(void *unused, unsigned char *buffer, size_t size)
+{
+	return spdm_random(buffer, size) ? 0 : -1;
+}
+
+static bool nth_certificate(const struct spdm_blob *chain, int index,
+			    struct spdm_blob *certificate)
+{
+	return libspdm_x509_get_cert_from_cert_chain(chain->data, chain->size,
+						     index, &certificate->data,
+						     &certificate->size);
+}
+
+/* MbedTLS wants the leaf first, where SPDM has it last. */
+static bool parse_chain(const struct spdm_blob *chain, mbedtls_x509_crt *parsed)
+{
+	struct spdm_blob certificates[MAX_CERTIFICATES];
+	size_t total = 0;
+	int count = 0;
+
+	while (count < MAX_CERTIFICATES &&
+	       nth_certificate(chain, count, &certificates[count]))
+		total += certificates[count++].size;
+	if (!count || total != chain->size)
+		return false;
+	while (count--) {
+		if (mbedtls_x509_crt_parse_der(parsed, certificates[count].data,
+					       certificates[count].size))
+			return false;
+	}
+	return true;
+}
+
+/* libspdm's MbedTLS back end takes MbedTLS's own contexts as keys. */
+static void *import_rsa_key(const mbedtls_pk_context *parsed)
+{
+	void *key;
+
+	if (mbedtls_pk_get_type(parsed) != MBEDTLS_PK_RSA ||
+	    mbedtls_pk_get_bitlen(parsed) != REQUESTER_KEY_BITS)
+		return NULL;
+	key = libspdm_rsa_new();
+	if (key && mbedtls_rsa_copy(key, mbedtls_pk_rsa(*parsed))) {
+		libspdm_rsa_free(key);
+		return NULL;
+	}
+	return key;
+}
+
+static void *import_ec_key(const mbedtls_pk_context *parsed)
+{
+	mbedtls_ecp_keypair *pair = mbedtls_pk_ec(*parsed);
+	uint8_t scalar[MBEDTLS_ECP_MAX_BYTES];
+	size_t size;
+	void *key;
+
+	if (!pair || mbedtls_ecp_keypair_get_group_id(pair) != MBEDTLS_ECP_DP_SECP384R1)
+		return NULL;
+	key = libspdm_ec_new_by_nid(LIBSPDM_CRYPTO_NID_ECDSA_NIST_P384);
+	if (key && (mbedtls_ecp_write_key_ext(pair, &size, scalar, sizeof(scalar)) ||
+		    !libspdm_ec_set_priv_key(key, scalar, size))) {
+		libspdm_ec_free(key);
+		key = NULL;
+	}
+	mbedtls_platform_zeroize(scalar, sizeof(scalar));
+	return key;
+}
+
+static const char *load_key(struct spdm_identity *identity,
+			    const struct spdm_blob *key,
+			    const mbedtls_x509_crt *leaf)
+{
+	mbedtls_pk_context parsed;
+	const char *cause = NULL;
+
+	mbedtls_pk_init(&parsed);
+	if (mbedtls_pk_parse_key(&parsed, key->data, key->size, NULL, 0,
+				 random_bytes, NULL)) {
+		cause = "key.der is not a private key in DER";
+	} else if (mbedtls_pk_check_pair(&leaf->pk, &parsed, random_bytes, NULL)) {
+		cause = "key.der does not match the last certificate of chain.der";
+	} else if (identity->is_requester) {
+		identity->key = import_rsa_key(&parsed);
+		if (!identity->key)
+			cause = "key.der is not an RSA 3072 key";
+	} else {
+		identity->key = import_ec_key(&parsed);
+		if (!identity->key)
+			cause = "key.der is not a P-384 key";
+	}
+	mbedtls_pk_free(&parsed);
+	return cause;
+}
+
+static bool wrap_chain(struct spdm_identity *identity,
+		       const struct spdm_blob *chain)
+{
+	spdm_cert_chain_t header = { .length = CHAIN_HEADER_SIZE + chain->size };
+	struct spdm_blob root;
+
+	identity->chain_size = header.length;
+	memcpy(identity->chain, &header, sizeof(header));
+	memcpy(identity->chain + CHAIN_HEADER_SIZE, chain->data, chain->size);
+	return nth_certificate(chain, 0, &root) &&
+	       libspdm_hash_all(SPDM_HASH, root.data, root.size,
+				identity->chain + sizeof(header));
+}
+
+const char *spdm_identity_load(struct spdm_identity *identity, bool is_requester,
+			       const struct spdm_blob *credentials)
+{
+	const struct spdm_blob *chain = &credentials[SPDM_CHAIN];
+	const struct spdm_blob *root = &credentials[SPDM_ROOT];
+	struct spdm_blob first;
+	mbedtls_x509_crt parsed;
+	const char *cause;
+
+	identity->is_requester = is_requester;
+	if (chain->size > SPDM_MAX_CHAIN - CHAIN_HEADER_SIZE)
+		return "chain.der is too long: the limit is 8140 bytes";
+	if (root->size > SPDM_MAX_CHAIN || !nth_certificate(root, 0, &first) ||
+	    first.size != root->size)
+		return "root.der is not one certificate in DER";
+	memcpy(identity->root, root->data, root->size);
+	identity->root_size = root->size;
+
+	mbedtls_x509_crt_init(&parsed);
+	if (parse_chain(chain, &parsed) && wrap_chain(identity, chain))
+		cause = load_key(identity, &credentials[SPDM_KEY], &parsed);
+	else
+		cause = "chain.der is not a chain of 1 to 8 certificates in DER";
+	mbedtls_x509_crt_free(&parsed);
+	return cause;
+}
+
+void spdm_identity_destroy(struct spdm_identity *identity)
+{
+	if (identity->key)
+		libspdm_asym_free(identity->is_requester ? SPDM_REQUESTER_ASYM :
+				  SPDM_RESPONDER_ASYM, identity->key);
+	identity->key = NULL;
+}
+
+static const char *check_dates(const mbedtls_x509_crt *certificate)
+{
+	for (; certificate; certificate = certificate->next) {
+		if (mbedtls_x509_time_is_past(&certificate->valid_to))
+			return "the peer's certificate has expired";
+		if (mbedtls_x509_time_is_future(&certificate->valid_from))
+			return "the peer's certificate is not valid yet";
+	}
+	return NULL;
+}
+
+/*
+ * This replaces libspdm's check, for which an unknown root is only a warning
+ * and a missing one is no fault at all.
+ */
+const char *spdm_identity_verify_peer(struct spdm_identity *identity,
+				      const uint8_t *chain, size_t size)
+{
+	bool peer_is_requester = !identity->is_requester;
+	struct spdm_blob certificates;
+	mbedtls_x509_crt parsed;
+	const char *cause;
+
+	if (size <= CHAIN_HEADER_SIZE)
+		return "the peer's certificate chain is empty";
+	certificates.data = chain + CHAIN_HEADER_SIZE;
+	certificates.size = size - CHAIN_HEADER_SIZE;
+	if (certificates.size < identity->root_size ||
+	    memcmp(certificates.data, identity->root, identity->root_size))
+		return "the peer's certificate chain is from an unknown root";
+
+	mbedtls_x509_crt_init(&parsed);
+	cause = parse_chain(&certificates, &parsed) ? check_dates(&parsed) :
+		"the peer's certificate chain is malformed";
+	/* This checks each signature from the first certificate, our root, down. */
+	if (!cause &&
+	    !libspdm_verify_certificate_chain_buffer(SPDM_HASH,
+						     peer_is_requester ? SPDM_REQUESTER_ASYM :
+									 SPDM_RESPONDER_ASYM,
+						     chain, size, peer_is_requester, true))
+		cause = "the peer's certificate chain does not verify";
+	if (!cause) {
+		mbedtls_x509_dn_gets(identity->peer_subject, SPDM_MAX_NAME - 1,
+				     &parsed.subject);
+		mbedtls_x509_dn_gets(identity->peer_issuer, SPDM_MAX_NAME - 1,
+				     &parsed.issuer);
+	}
+	mbedtls_x509_crt_free(&parsed);
+	return cause;
+}

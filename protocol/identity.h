@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Who this end is, and whom it trusts. */
+#ifndef SPDM_IDENTITY_H
+#define SPDM_IDENTITY_H
+
+#include "wire.h"
+
+#define SPDM_MAX_CHAIN		8192
+#define SPDM_MAX_NAME		256
+
+struct spdm_blob {
+	const uint8_t *data;
+	size_t size;
+};
+
+enum spdm_credential {
+	SPDM_CHAIN,	/* this end's certificates, root first */
+	SPDM_KEY,	/* the private key of the last of them */
+	SPDM_ROOT,	/* the root that the peer's chain must start from */
+	SPDM_CREDENTIAL_COUNT,
+};
+
+extern const char *const spdm_credential_files[SPDM_CREDENTIAL_COUNT];
+
+struct spdm_identity {
+	bool is_requester;
+	void *key;
+	uint8_t chain[SPDM_MAX_CHAIN];	/* as CERTIFICATE carries it */
+	size_t chain_size;
+	uint8_t root[SPDM_MAX_CHAIN];
+	size_t root_size;
+	char peer_subject[SPDM_MAX_NAME];
+	char peer_issuer[SPDM_MAX_NAME];
+};
+
+/* These two return the cause of a failure, or NULL. */
+const char *spdm_identity_load(struct spdm_identity *identity, bool is_requester,
+			       const struct spdm_blob *credentials);
+const char *spdm_identity_verify_peer(struct spdm_identity *identity,
+				      const uint8_t *chain, size_t size);
+
+void spdm_identity_destroy(struct spdm_identity *identity);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The NIC's two byte rings, and the frames inside its records. */
+#ifndef SPDM_NIC_H
+#define SPDM_NIC_H
+
+#include "wire.h"
+
+/*
+ * One end's private view of a ring that holds records end to end. @copy moves
+ * bytes between @buffer and the ring, in whichever direction this end works.
+ */
+struct spdm_ring {
+	uint32_t size;
+	uint32_t position;
+	void (*copy)(struct spdm_ring *ring, uint32_t offset, void *buffer,
+		     uint32_t length);
+};
+
+/* Bytes not yet consumed. A position that makes no sense leaves no room. */
+static inline uint32_t spdm_ring_pending(const struct spdm_ring *ring,
+					 uint32_t consumed)
+{
+	uint32_t pending = ring->position - consumed;
+
+	return pending < ring->size ? pending : ring->size;
+}
+
+void spdm_ring_put(struct spdm_ring *ring, uint8_t *record, uint32_t size);
+
+/*
+ * Copies the next record, each byte once, to @record, which has room for
+ * SPDM_MAX_RECORD. Returns the cause of a failure, or NULL.
+ */
+const char *spdm_ring_take(struct spdm_ring *ring, uint32_t produced,
+			   uint8_t *record, size_t *size);
+
+/*
+ * Steps over the frame at @*payload and returns its header, behind which its
+ * bytes lie. Returns NULL if it is malformed.
+ */
+const struct spdm_frame_header *spdm_next_frame(const uint8_t **payload,
+						size_t *remaining);
+
+#endif

@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "internal/libspdm_common_lib.h"
+#include "library/spdm_responder_lib.h"
+
+#include "responder.h"
+
+struct SpdmResponder {
+    struct spdm_endpoint endpoint;
+    SpdmResponderConfig config;
+    pthread_mutex_t lock;
+
+    /* By queue. A reference is its queue's number modulo SPDM_MAX_SESSIONS. */
+    SpdmSessionRef live[SPDM_MAX_SESSIONS];
+    uint8_t peer_chain[SPDM_MAX_CHAIN];
+    const void *response;
+    size_t response_size;
+
+    bool failed;
+    const char *last_error;
+    uint64_t handshakes;
+    uint64_t key_updates;
+    uint64_t failures;
+};
+
+static SpdmResponder *responder_of(struct spdm_endpoint *endpoint)
+{
+    return (void *)((char *)endpoint - offsetof(SpdmResponder, endpoint));
+}
+
+const SpdmMeasurements *spdm_measurements_of(void *context)
+{
+    return &responder_of(spdm_endpoint_of(context))->config.measurements;
+}
+
+static bool keep_response(struct spdm_endpoint *endpoint, const void *message,
+                          size_t size)
+{
+    SpdmResponder *responder = responder_of(endpoint);
+
+    responder->response = message;
+    responder->response_size = size;
+    return true;
+}
+
+static void count_key_update(void *context, uint32_t session_id,
+                             libspdm_key_update_operation_t operation,
+                             libspdm_key_update_action_t direction)
+{
+    if (operation == LIBSPDM_KEY_UPDATE_OPERATION_COMMIT_UPDATE &&
+        direction == LIBSPDM_KEY_UPDATE_ACTION_REQUESTER) {
+        responder_of(spdm_endpoint_of(context))->key_updates++;
+    }
+}
+
+SpdmResponder *spdm_responder_new(const SpdmResponderConfig *config,
+                                  const char **cause)
+{
+    SpdmResponder *responder = calloc(1, sizeof(*responder));
+    struct spdm_endpoint *endpoint;
+
+    if (!responder) {
+        *cause = "out of memory";
+        return NULL;
+    }
+    pthread_mutex_init(&responder->lock, NULL);
+    responder->config = *config;
+    endpoint = &responder->endpoint;
+    endpoint->send = keep_response;
+    *cause = spdm_endpoint_init(endpoint, false, config->credentials,
+                                config->path, config->session_count);
+    if (*cause) {
+        spdm_responder_free(responder);
+        return NULL;
+    }
+    libspdm_register_cert_chain_buffer(endpoint->context, responder->peer_chain,
+                                       sizeof(responder->peer_chain));
+    libspdm_register_key_update_callback_func(endpoint->context,
+                                              count_key_update);
+    return responder;
+}
+
+void spdm_responder_free(SpdmResponder *responder)
+{
+    spdm_endpoint_destroy(&responder->endpoint);
+    pthread_mutex_destroy(&responder->lock);
+    free(responder);
+}
+
+static void end_sessions(SpdmResponder *responder)
+{
+    spdm_endpoint_reset(&responder->endpoint);
+    memset(responder->live, 0, sizeof(responder->live));
+}
+
+static void count_failure(SpdmResponder *responder, const char *cause)
+{
+    if (cause != responder->last_error) {
+        responder->config.log(responder->config.opaque, cause);
+    }
+    responder->last_error = cause;
+    responder->failures++;
+}
+
+static void fail(SpdmResponder *responder, const char *cause)
+{
+    count_failure(responder, cause);
+    end_sessions(responder);
+    responder->failed = true;
+}
+
+void spdm_responder_reset(SpdmResponder *responder)
+{
+    pthread_mutex_lock(&responder->lock);
+    end_sessions(responder);
+    pthread_mutex_unlock(&responder->lock);
+}
+
+void spdm_responder_refuse(SpdmResponder *responder, const char *cause)
+{
+    pthread_mutex_lock(&responder->lock);
+    count_failure(responder, cause);
+    pthread_mutex_unlock(&responder->lock);
+}
+
+void spdm_responder_fail(SpdmResponder *responder, const char *cause)
+{
+    pthread_mutex_lock(&responder->lock);
+    fail(responder, cause);
+    pthread_mutex_unlock(&responder->lock);
+}
+
+/* Any control message may have opened a session, ended it or changed a key. */
+static const char *follow_sessions(SpdmResponder *responder)
+{
+    struct spdm_endpoint *endpoint = &responder->endpoint;
+
+    for (unsigned queue = 0; queue < endpoint->session_count; queue++) {
+        SpdmSessionRef *live = &responder->live[queue];
+
+        if (spdm_endpoint_is_established(endpoint, queue)) {
+            const char *cause = spdm_endpoint_bind(endpoint, queue);
+
+            if (cause) {
+                return cause;
+            }
+            if (!*live) {
+                *live = ++responder->handshakes * SPDM_MAX_SESSIONS + queue;
+                responder->failed = false;
+            }
+        } else if (*live) {
+            spdm_endpoint_unbind(endpoint, queue);
+            *live = 0;
+        }
+    }
+    return NULL;
+}
+
+static size_t answer(SpdmResponder *responder, uint8_t *message, size_t size)
+{
+    struct spdm_endpoint *endpoint = &responder->endpoint;
+    libspdm_context_t *context = endpoint->context;
+    bool is_record = message[0] == SPDM_MCTP_SECURED;
+    const char *cause;
+
+    memcpy(endpoint->inbox, message, size);
+    endpoint->inbox_size = size;
+    endpoint->refusal = NULL;
+    responder->response_size = 0;
+    if (libspdm_responder_dispatch_message(context) == LIBSPDM_STATUS_SUCCESS) {
+        memcpy(message, responder->response, responder->response_size);
+    }
+
+    cause = follow_sessions(responder);
+    if (cause) {
+        /* Withhold the FINISH_RSP of a session that we will not serve. */
+        fail(responder, cause);
+        return 0;
+    }
+    if (endpoint->refusal) {
+        fail(responder, endpoint->refusal);
+    } else if (is_record && !context->last_spdm_request_session_id_valid) {
+        fail(responder, "a control record could not be opened");
+    } else if (!responder->response_size) {
+        count_failure(responder, "a control message is malformed");
+    }
+    return responder->response_size;
+}
+
+size_t spdm_responder_control(SpdmResponder *responder, uint8_t *message,
+                              size_t size)
+{
+    if (!size || size > SPDM_MAX_CONTROL) {
+        spdm_responder_refuse(responder, "a control message has a bad length");
+        return 0;
+    }
+    pthread_mutex_lock(&responder->lock);
+    size = answer(responder, message, size);
+    pthread_mutex_unlock(&responder->lock);
+    return size;
+}
+
+SpdmSessionRef spdm_responder_session(SpdmResponder *responder, unsigned queue)
+{
+    SpdmSessionRef session;
+
+    pthread_mutex_lock(&responder->lock);
+    session = queue < SPDM_MAX_SESSIONS ? responder->live[queue] : 0;
+    pthread_mutex_unlock(&responder->lock);
+    return session;
+}
+
+static bool pass_record(SpdmResponder *responder, SpdmSessionRef ref, bool seal,
+                        uint8_t *record, size_t size, size_t *result_size)
+{
+    unsigned queue = ref % SPDM_MAX_SESSIONS;
+    struct spdm_session *session = &responder->endpoint.sessions[queue];
+    bool passed = false;
+
+    pthread_mutex_lock(&responder->lock);
+    if (ref && ref == responder->live[queue]) {
+        const char *cause =
+            seal ? spdm_stream_seal(&session->tx, record, size, result_size)
+                 : spdm_stream_open(&session->rx, record, size, result_size);
+
+        if (cause) {
+            fail(responder, cause);
+        }
+        passed = !cause;
+    } else if (!seal && !responder->failed) {
+        count_failure(responder, "a record came without a session");
+    }
+    pthread_mutex_unlock(&responder->lock);
+    return passed;
+}
+
+bool spdm_responder_open(SpdmResponder *responder, SpdmSessionRef session,
+                         uint8_t *record, size_t size, size_t *payload_size)
+{
+    return pass_record(responder, session, false, record, size, payload_size);
+}
+
+bool spdm_responder_seal(SpdmResponder *responder, SpdmSessionRef session,
+                         uint8_t *record, size_t payload_size, size_t *size)
+{
+    return pass_record(responder, session, true, record, payload_size, size);
+}
+
+SpdmResponderStatus spdm_responder_status(SpdmResponder *responder)
+{
+    SpdmResponderStatus status;
+
+    pthread_mutex_lock(&responder->lock);
+    status = (SpdmResponderStatus) {
+        .state = responder->live[0] ? "established" :
+                 responder->failed ? "failed" : "idle",
+        .cipher = spdm_stream_cipher(&responder->endpoint.sessions[0].tx),
+        .last_error = responder->last_error ?: "",
+        .handshakes = responder->handshakes,
+        .key_updates = responder->key_updates,
+        .failures = responder->failures,
+        .traffic = spdm_endpoint_traffic(&responder->endpoint),
+    };
+    pthread_mutex_unlock(&responder->lock);
+    return status;
+}

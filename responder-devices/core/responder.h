@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The responder that every device shares. Any thread may call it.
+ *
+ * All buffers are private memory: a device copies from the bus before a call,
+ * and to the bus after it. A bad record ends every session of the device, and
+ * only a new handshake lets data through again.
+ */
+#ifndef SPDM_RESPONDER_H
+#define SPDM_RESPONDER_H
+
+#include "protocol/endpoint.h"
+#include "measurements.h"
+
+typedef struct SpdmResponder SpdmResponder;
+
+typedef struct SpdmResponderConfig {
+    struct spdm_blob credentials[SPDM_CREDENTIAL_COUNT];
+    enum spdm_data_path path;
+    unsigned session_count;
+    SpdmMeasurements measurements;
+    /* Told of a failure, unless it only repeats the last one. */
+    void (*log)(void *opaque, const char *cause);
+    void *opaque;
+} SpdmResponderConfig;
+
+typedef struct SpdmResponderStatus {
+    const char *state;
+    const char *cipher;
+    const char *last_error;
+    uint64_t handshakes;
+    uint64_t key_updates;
+    uint64_t failures;
+    struct spdm_traffic traffic;
+} SpdmResponderStatus;
+
+/*
+ * Names one session among all that the device ever has, so that a late answer
+ * cannot go to a later peer. Zero names none.
+ */
+typedef uint64_t SpdmSessionRef;
+
+SpdmResponder *spdm_responder_new(const SpdmResponderConfig *config,
+                                  const char **cause);
+void spdm_responder_free(SpdmResponder *responder);
+void spdm_responder_reset(SpdmResponder *responder);
+
+/*
+ * Replaces the SPDM request in @message, which holds SPDM_MAX_CONTROL bytes,
+ * by its response. Returns the response's size, or 0 if there is none.
+ */
+size_t spdm_responder_control(SpdmResponder *responder, uint8_t *message,
+                              size_t size);
+
+/* The live session of a queue. */
+SpdmSessionRef spdm_responder_session(SpdmResponder *responder, unsigned queue);
+
+/* As spdm_stream_open() and spdm_stream_seal(). */
+bool spdm_responder_open(SpdmResponder *responder, SpdmSessionRef session,
+                         uint8_t *record, size_t size, size_t *payload_size);
+bool spdm_responder_seal(SpdmResponder *responder, SpdmSessionRef session,
+                         uint8_t *record, size_t payload_size, size_t *size);
+
+/* Both count a failure, whose @cause is a constant. The second ends sessions. */
+void spdm_responder_refuse(SpdmResponder *responder, const char *cause);
+void spdm_responder_fail(SpdmResponder *responder, const char *cause);
+
+SpdmResponderStatus spdm_responder_status(SpdmResponder *responder);
+
+#endif

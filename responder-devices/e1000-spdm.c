@@ -1,0 +1,326 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "qemu/osdep.h"
+#include "hw/net/e1000_regs.h"
+#include "qemu/iov.h"
+#include "qemu/log.h"
+#include "qemu/main-loop.h"
+#include "qemu/units.h"
+
+#include "core/responder.h"
+#include "e1000-spdm.h"
+
+#define AREA_OFFSET(field) offsetof(struct spdm_nic_area, field)
+#define IP_CHECKSUM_FIELD 10
+
+/* The longest frame that the e1000 takes in, behind its header. */
+#define MAX_RX_FRAME (16 * KiB)
+#define MAX_RX_ENTRY (sizeof(struct spdm_frame_header) + MAX_RX_FRAME)
+
+static void publish(E1000Spdm *s, size_t field, uint32_t value)
+{
+    stl_le_pci_dma(s->pci, s->area + field, value, MEMTXATTRS_UNSPECIFIED);
+}
+
+static void read_tx_ring(struct spdm_ring *ring, uint32_t offset, void *buffer,
+                         uint32_t length)
+{
+    E1000Spdm *s = container_of(ring, E1000Spdm, tx);
+
+    pci_dma_read(s->pci, s->area + AREA_OFFSET(tx_ring) + offset, buffer,
+                 length);
+}
+
+static void write_rx_ring(struct spdm_ring *ring, uint32_t offset, void *buffer,
+                          uint32_t length)
+{
+    E1000Spdm *s = container_of(ring, E1000Spdm, rx);
+
+    pci_dma_write(s->pci, s->area + AREA_OFFSET(rx_ring) + offset, buffer,
+                  length);
+}
+
+/* Frames that were gathered for one session never go to the next. */
+static void follow_session(E1000Spdm *s)
+{
+    SpdmSessionRef session = spdm_responder_session(s->device.responder, 0);
+
+    if (s->session && s->session != session) {
+        s->rx_gathered = 0;
+        publish(s, AREA_OFFSET(session_ended), true);
+        s->ops->interrupt(s->pci, E1000_ICS_RXT0);
+    }
+    s->session = session;
+}
+
+static void flush_rx(void *opaque)
+{
+    E1000Spdm *s = opaque;
+    size_t size;
+
+    if (!s->rx_gathered || !s->rx_enabled) {
+        return;
+    }
+    if (!spdm_responder_seal(s->device.responder, s->session, s->rx_record,
+                             s->rx_gathered, &size)) {
+        follow_session(s);
+        return;
+    }
+    s->rx_gathered = 0;
+    spdm_ring_put(&s->rx, s->rx_record, size);
+    publish(s, AREA_OFFSET(rx_produced), s->rx.position);
+    s->ops->interrupt(s->pci, E1000_ICS_RXT0);
+}
+
+bool e1000_spdm_can_receive(E1000Spdm *s)
+{
+    size_t room = s->rx.size - spdm_ring_pending(&s->rx, s->rx_consumed);
+
+    /* What has gathered and the next frame may need a record each. */
+    return s->session && s->rx_enabled &&
+           room >= SPDM_RECORD_SIZE(s->rx_gathered) +
+                   SPDM_RECORD_SIZE(MAX_RX_ENTRY);
+}
+
+void e1000_spdm_receive(E1000Spdm *s, const struct iovec *iov, int iovcnt)
+{
+    size_t length = iov_size(iov, iovcnt);
+    struct spdm_frame_header *frame;
+
+    if (length < SPDM_MIN_FRAME || length > MAX_RX_FRAME) {
+        return;
+    }
+    if (s->rx_gathered + sizeof(*frame) + length > SPDM_MAX_PAYLOAD) {
+        flush_rx(s);
+    }
+    if (!s->session) {
+        return;
+    }
+    frame = (void *)(s->rx_record + SPDM_PAYLOAD_OFFSET + s->rx_gathered);
+    *frame = (struct spdm_frame_header) { .length = length };
+    iov_to_buf(iov, iovcnt, 0, frame + 1, length);
+    s->rx_gathered += sizeof(*frame) + length;
+
+    if (s->device.path == SPDM_PATH_PORTABLE) {
+        flush_rx(s);
+    } else {
+        qemu_bh_schedule(s->rx_flush);
+    }
+}
+
+/* Makes the descriptors that upstream's driver would have written. */
+static void transmit(E1000Spdm *s, const struct spdm_frame_header *frame)
+{
+    union {
+        struct e1000_context_desc context;
+        struct e1000_tx_desc any;
+    } setup = { 0 };
+    struct e1000_context_desc *context = &setup.context;
+    struct e1000_tx_desc data = {
+        .lower.data = E1000_TXD_CMD_DEXT | E1000_TXD_DTYP_D |
+                      E1000_TXD_CMD_EOP | frame->length,
+    };
+
+    if (frame->offloads & SPDM_FRAME_CHECKSUM) {
+        context->cmd_and_length = E1000_TXD_CMD_DEXT;
+        context->upper_setup.tcp_fields.tucss = frame->checksum_start;
+        context->upper_setup.tcp_fields.tucso = frame->checksum_field;
+        data.upper.data = E1000_TXD_POPTS_TXSM << 8;
+    }
+    if (frame->offloads & SPDM_FRAME_SEGMENT) {
+        context->cmd_and_length |= E1000_TXD_CMD_TSE | E1000_TXD_CMD_IP |
+                                   E1000_TXD_CMD_TCP |
+                                   (frame->length - frame->headers_length);
+        context->lower_setup.ip_fields.ipcss = frame->ip_start;
+        context->lower_setup.ip_fields.ipcso =
+            frame->ip_start + IP_CHECKSUM_FIELD;
+        context->lower_setup.ip_fields.ipcse = frame->checksum_start - 1;
+        context->tcp_seg_setup.fields.hdr_len = frame->headers_length;
+        context->tcp_seg_setup.fields.mss = frame->mss;
+        data.lower.data |= E1000_TXD_CMD_TSE;
+        data.upper.data |= E1000_TXD_POPTS_IXSM << 8;
+    }
+    if (frame->offloads) {
+        s->ops->transmit(s->pci, &setup.any, NULL);
+    }
+    s->ops->transmit(s->pci, &data, (const uint8_t *)(frame + 1));
+}
+
+static bool transmit_record(E1000Spdm *s, uint32_t produced)
+{
+    SpdmResponder *responder = s->device.responder;
+    const uint8_t *payload = s->tx_record + SPDM_PAYLOAD_OFFSET;
+    size_t size, remaining;
+    const char *cause = spdm_ring_take(&s->tx, produced, s->tx_record, &size);
+
+    if (cause) {
+        spdm_responder_fail(responder, cause);
+        return false;
+    }
+    if (!spdm_responder_open(responder, s->session, s->tx_record, size,
+                             &remaining)) {
+        return false;
+    }
+    while (remaining) {
+        const struct spdm_frame_header *frame =
+            spdm_next_frame(&payload, &remaining);
+
+        if (!frame) {
+            spdm_responder_fail(responder, "a frame is malformed");
+            return false;
+        }
+        transmit(s, frame);
+    }
+    return true;
+}
+
+static void drain_tx(E1000Spdm *s, uint32_t produced)
+{
+    bool driver_waits = produced - s->tx.position > SPDM_NIC_TX_HIGH_WATER;
+
+    while (s->tx.position != produced) {
+        if (!transmit_record(s, produced)) {
+            s->tx.position = produced;
+            follow_session(s);
+        }
+    }
+    publish(s, AREA_OFFSET(tx_consumed), produced);
+    if (driver_waits) {
+        s->ops->interrupt(s->pci, E1000_ICR_TXDW);
+    }
+    /* User networking answers at once; its replies need not wait. */
+    flush_rx(s);
+}
+
+static void answer_control(E1000Spdm *s, uint32_t length)
+{
+    dma_addr_t mailbox = s->area + AREA_OFFSET(mailbox);
+    uint8_t message[SPDM_MAX_CONTROL];
+    size_t size;
+
+    pci_dma_read(s->pci, mailbox, message, MIN(length, sizeof(message)));
+    size = spdm_responder_control(s->device.responder, message, length);
+    pci_dma_write(s->pci, mailbox, message, size);
+    s->control_result = size ?: SPDM_NIC_NO_RESPONSE;
+    follow_session(s);
+}
+
+void e1000_spdm_refuse_plaintext(E1000Spdm *s)
+{
+    spdm_responder_refuse(s->device.responder, "refused a plaintext frame");
+}
+
+void e1000_spdm_reset(E1000Spdm *s)
+{
+    spdm_responder_reset(s->device.responder);
+    s->session = 0;
+    s->area = 0;
+    s->control_result = 0;
+    s->tx.position = 0;
+    s->rx.position = 0;
+    s->rx_consumed = 0;
+    s->rx_enabled = false;
+    s->rx_gathered = 0;
+    explicit_bzero(s->tx_record, sizeof(s->tx_record));
+    explicit_bzero(s->rx_record, sizeof(s->rx_record));
+}
+
+static void resume_rx(E1000Spdm *s)
+{
+    if (e1000_spdm_can_receive(s)) {
+        qemu_flush_queued_packets(qemu_get_queue(*s->nic));
+    }
+    flush_rx(s);
+}
+
+static uint64_t read_register(void *opaque, hwaddr offset, unsigned size)
+{
+    E1000Spdm *s = opaque;
+
+    switch (offset) {
+    case SPDM_NIC_REG_MAGIC:
+        return SPDM_NIC_MAGIC;
+    case SPDM_NIC_REG_CONTROL:
+        return s->control_result;
+    case SPDM_NIC_REG_RX_ENABLE:
+        return s->rx_enabled;
+    default:
+        qemu_log_mask(LOG_GUEST_ERROR, "e1000: spdm: no register to read at "
+                      "0x%" HWADDR_PRIx "\n", offset);
+        return 0;
+    }
+}
+
+static void write_register(void *opaque, hwaddr offset, uint64_t value,
+                           unsigned size)
+{
+    E1000Spdm *s = opaque;
+
+    switch (offset) {
+    case SPDM_NIC_REG_AREA_LOW:
+        s->area = deposit64(s->area, 0, 32, value);
+        break;
+    case SPDM_NIC_REG_AREA_HIGH:
+        s->area = deposit64(s->area, 32, 32, value);
+        break;
+    case SPDM_NIC_REG_RESET:
+        e1000_spdm_reset(s);
+        break;
+    case SPDM_NIC_REG_CONTROL:
+        answer_control(s, value);
+        break;
+    case SPDM_NIC_REG_TX_PRODUCED:
+        drain_tx(s, value);
+        break;
+    case SPDM_NIC_REG_RX_CONSUMED:
+        s->rx_consumed = value;
+        resume_rx(s);
+        break;
+    case SPDM_NIC_REG_RX_ENABLE:
+        s->rx_enabled = value;
+        resume_rx(s);
+        break;
+    default:
+        qemu_log_mask(LOG_GUEST_ERROR, "e1000: spdm: no register to write at "
+                      "0x%" HWADDR_PRIx "\n", offset);
+    }
+}
+
+static const MemoryRegionOps register_ops = {
+    .read = read_register,
+    .write = write_register,
+    .endianness = DEVICE_LITTLE_ENDIAN,
+    .valid = { .min_access_size = 4, .max_access_size = 4 },
+};
+
+bool e1000_spdm_realize(E1000Spdm *s, PCIDevice *pci, NICState **nic,
+                        const MACAddr *mac, const E1000SpdmOps *ops,
+                        Error **errp)
+{
+    g_autofree char *config = qemu_mac_strdup_printf(mac->a);
+
+    if (!spdm_device_realize(&s->device, DEVICE(pci), 1, config, errp)) {
+        return false;
+    }
+    s->pci = pci;
+    s->nic = nic;
+    s->ops = ops;
+    s->tx = (struct spdm_ring) { SPDM_NIC_TX_RING_SIZE, 0, read_tx_ring };
+    s->rx = (struct spdm_ring) { SPDM_NIC_RX_RING_SIZE, 0, write_rx_ring };
+    s->rx_flush = qemu_bh_new_guarded(flush_rx, s,
+                                      &DEVICE(pci)->mem_reentrancy_guard);
+
+    memory_region_init_io(&s->registers, OBJECT(pci), &register_ops, s,
+                          "e1000-spdm", SPDM_NIC_BAR_SIZE);
+    /* Under KVM, earlier writes to the first BAR may still be queued. */
+    memory_region_set_flush_coalesced(&s->registers);
+    pci_register_bar(pci, SPDM_NIC_BAR, PCI_BASE_ADDRESS_SPACE_MEMORY,
+                     &s->registers);
+    return true;
+}
+
+void e1000_spdm_unrealize(E1000Spdm *s)
+{
+    e1000_spdm_reset(s);
+    qemu_bh_delete(s->rx_flush);
+    spdm_device_unrealize(&s->device);
+}

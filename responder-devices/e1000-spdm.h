@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * SPDM for the e1000. Records cross in two rings behind a BAR of their own;
+ * filtering, offloads and interrupts stay upstream's.
+ */
+#ifndef HW_SPDM_E1000_H
+#define HW_SPDM_E1000_H
+
+#include "hw/pci/pci_device.h"
+#include "net/net.h"
+#include "protocol/nic.h"
+#include "spdm-device.h"
+
+struct e1000_tx_desc;
+
+typedef struct E1000SpdmOps {
+    /* Acts on a descriptor whose data, if it has any, is at @data. */
+    void (*transmit)(PCIDevice *pci, struct e1000_tx_desc *desc,
+                     const uint8_t *data);
+    void (*interrupt)(PCIDevice *pci, uint32_t cause);
+} E1000SpdmOps;
+
+typedef struct E1000Spdm {
+    SpdmDevice device;
+    PCIDevice *pci;
+    NICState **nic;
+    const E1000SpdmOps *ops;
+    MemoryRegion registers;
+
+    uint64_t area;
+    uint32_t control_result;
+    uint64_t session;
+
+    struct spdm_ring tx;
+    uint8_t tx_record[SPDM_MAX_RECORD];
+
+    struct spdm_ring rx;
+    uint32_t rx_consumed;
+    bool rx_enabled;
+    /* Frames gather here until the burst that they came in is over. */
+    uint8_t rx_record[SPDM_MAX_RECORD];
+    size_t rx_gathered;
+    QEMUBH *rx_flush;
+} E1000Spdm;
+
+/* These are called only with the SPDM switch on. */
+
+/* @nic may be filled in later, but before the guest runs. */
+bool e1000_spdm_realize(E1000Spdm *s, PCIDevice *pci, NICState **nic,
+                        const MACAddr *mac, const E1000SpdmOps *ops,
+                        Error **errp);
+void e1000_spdm_unrealize(E1000Spdm *s);
+void e1000_spdm_reset(E1000Spdm *s);
+
+bool e1000_spdm_can_receive(E1000Spdm *s);
+/* Call only if the above is true. */
+void e1000_spdm_receive(E1000Spdm *s, const struct iovec *iov, int iovcnt);
+
+/* The guest has put something in the ordinary transmit ring. */
+void e1000_spdm_refuse_plaintext(E1000Spdm *s);
+
+#endif

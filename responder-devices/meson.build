@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# This folder becomes QEMU's hw/spdm. The build links protocol/ and lib/ into it.
+
+spdm_responder = cc.find_library('spdm-responder', static: true,
+                                 dirs: meson.current_source_dir() / 'lib')
+
+# A library of their own, so that warnings are errors for these files alone.
+spdm_devices = static_library('spdm-devices',
+                              files('spdm-device.c', 'virtio-blk-spdm.c', 'e1000-spdm.c') + genh,
+                              c_args: ['-Werror', '-DCONFIG_SOFTMMU'],
+                              dependencies: glib,
+                              build_by_default: false)
+
+system_ss.add(declare_dependency(objects: spdm_devices.extract_all_objects(recursive: false),
+                                 dependencies: [spdm_responder, gcrypt]))

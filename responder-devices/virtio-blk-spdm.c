@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "qemu/osdep.h"
+#include "hw/virtio/virtio-blk.h"
+#include "qemu/iov.h"
+#include "qemu/lockable.h"
+#include "system/iothread.h"
+
+#include "core/responder.h"
+
+#define KIND_SIZE sizeof(uint32_t)
+
+bool virtio_blk_spdm_realize(VirtIOBlock *s, Error **errp)
+{
+    g_autofree char *config =
+        g_strdup_printf("%" PRId64 " bytes", blk_getlength(s->conf.conf.blk));
+
+    if (!spdm_device_realize(&s->spdm.device, DEVICE(s), s->conf.num_queues,
+                             config, errp)) {
+        return false;
+    }
+    qemu_mutex_init(&s->spdm.slots_lock);
+    return true;
+}
+
+/* The caller has drained the disk, so no slot is in use. */
+void virtio_blk_spdm_reset(VirtIOBlock *s)
+{
+    VirtIOBlkSpdm *spdm = &s->spdm;
+    VirtIOBlkSpdmSlot *slot;
+
+    spdm_responder_reset(spdm->device.responder);
+    QSLIST_INIT(&spdm->free_slots);
+    while ((slot = QSLIST_FIRST(&spdm->slots))) {
+        QSLIST_REMOVE_HEAD(&spdm->slots, next);
+        explicit_bzero(slot, sizeof(*slot));
+        g_free(slot);
+    }
+}
+
+void virtio_blk_spdm_unrealize(VirtIOBlock *s)
+{
+    virtio_blk_spdm_reset(s);
+    qemu_mutex_destroy(&s->spdm.slots_lock);
+    spdm_device_unrealize(&s->spdm.device);
+}
+
+/* The pool grows to the most requests ever in flight, which the rings bound. */
+static VirtIOBlkSpdmSlot *take_slot(VirtIOBlkSpdm *spdm)
+{
+    VirtIOBlkSpdmSlot *slot;
+
+    QEMU_LOCK_GUARD(&spdm->slots_lock);
+    slot = QSLIST_FIRST(&spdm->free_slots);
+    if (slot) {
+        QSLIST_REMOVE_HEAD(&spdm->free_slots, next_free);
+    } else {
+        slot = g_new(VirtIOBlkSpdmSlot, 1);
+        QSLIST_INSERT_HEAD(&spdm->slots, slot, next);
+    }
+    return slot;
+}
+
+static void return_slot(VirtIOBlkSpdm *spdm, VirtIOBlkSpdmSlot *slot)
+{
+    QEMU_LOCK_GUARD(&spdm->slots_lock);
+    QSLIST_INSERT_HEAD(&spdm->free_slots, slot, next_free);
+}
+
+static size_t write_bus(VirtIOBlockReq *req, const void *message, size_t size)
+{
+    return iov_from_buf(req->elem.in_sg, req->elem.in_num, 0, message, size);
+}
+
+static size_t read_bus(VirtIOBlockReq *req, size_t offset, void *buffer,
+                       size_t capacity)
+{
+    return iov_to_buf(req->elem.out_sg, req->elem.out_num, offset, buffer,
+                      capacity);
+}
+
+/* A length of 0 tells the driver that the session is over. */
+static void finish(VirtIOBlockReq *req, size_t length)
+{
+    VirtIODevice *vdev = VIRTIO_DEVICE(req->dev);
+
+    virtqueue_push(req->vq, &req->elem, length);
+    if (qemu_in_iothread()) {
+        virtio_notify_irqfd(vdev, req->vq);
+    } else {
+        virtio_notify(vdev, req->vq);
+    }
+    g_free(req);
+}
+
+static size_t answer_control(VirtIOBlockReq *req, SpdmResponder *responder)
+{
+    /* One byte more, so that an overlong message shows as such. */
+    uint8_t message[SPDM_MAX_CONTROL + 1];
+    size_t size = read_bus(req, KIND_SIZE, message, sizeof(message));
+
+    size = spdm_responder_control(responder, message, size);
+    return write_bus(req, message, size);
+}
+
+/* A driver that knows nothing of SPDM gets an error that it understands. */
+static size_t refuse_plaintext(VirtIOBlockReq *req, SpdmResponder *responder)
+{
+    const uint8_t status = VIRTIO_BLK_S_IOERR;
+    size_t size = iov_size(req->elem.in_sg, req->elem.in_num);
+
+    spdm_responder_refuse(responder, "refused a plaintext request");
+    if (size) {
+        iov_from_buf(req->elem.in_sg, req->elem.in_num, size - sizeof(status),
+                     &status, sizeof(status));
+    }
+    return size;
+}
+
+static bool open_record(VirtIOBlockReq *req, SpdmResponder *responder,
+                        VirtIOBlkSpdmSlot *slot)
+{
+    uint8_t *payload = slot->buffer + SPDM_PAYLOAD_OFFSET;
+    struct spdm_disk_request *request = (void *)payload;
+    struct spdm_disk_response *response;
+    size_t size = read_bus(req, KIND_SIZE, slot->buffer, sizeof(slot->buffer));
+    size_t length;
+
+    slot->session = spdm_responder_session(responder,
+                                           virtio_get_queue_index(req->vq));
+    if (!spdm_responder_open(responder, slot->session, slot->buffer, size,
+                             &length)) {
+        return false;
+    }
+    if (length < sizeof(*request) + sizeof(struct virtio_blk_outhdr) ||
+        request->response_length < sizeof(struct virtio_blk_inhdr) ||
+        size + SPDM_RECORD_SIZE(sizeof(*response) + request->response_length) >
+        sizeof(slot->buffer)) {
+        spdm_responder_fail(responder, "a disk request is malformed");
+        return false;
+    }
+
+    slot->response = slot->buffer + size;
+    response = (void *)(slot->response + SPDM_PAYLOAD_OFFSET);
+    response->id = request->id;
+    slot->out = (struct iovec) { request + 1, length - sizeof(*request) };
+    slot->in = (struct iovec) { response + 1, request->response_length };
+    /* A short or failed answer must not carry an earlier request's data. */
+    memset(slot->in.iov_base, 0, slot->in.iov_len);
+    return true;
+}
+
+bool virtio_blk_spdm_open(VirtIOBlockReq *req)
+{
+    VirtIOBlkSpdm *spdm = &req->dev->spdm;
+    SpdmResponder *responder = spdm->device.responder;
+    uint32_t kind;
+
+    /* A request that an I/O error put on hold comes by a second time. */
+    if (req->spdm_slot) {
+        iov_discard_undo(&req->inhdr_undo);
+        iov_discard_undo(&req->outhdr_undo);
+        return true;
+    }
+    if (read_bus(req, 0, &kind, KIND_SIZE) != KIND_SIZE) {
+        kind = VIRTIO_BLK_T_IN;
+    }
+    switch (kind) {
+    case SPDM_DISK_DATA:
+        req->spdm_slot = take_slot(spdm);
+        if (open_record(req, responder, req->spdm_slot)) {
+            return true;
+        }
+        return_slot(spdm, req->spdm_slot);
+        finish(req, 0);
+        break;
+    case SPDM_DISK_CONTROL:
+        finish(req, answer_control(req, responder));
+        break;
+    default:
+        finish(req, refuse_plaintext(req, responder));
+    }
+    return false;
+}
+
+void virtio_blk_spdm_seal(VirtIOBlockReq *req)
+{
+    VirtIOBlkSpdm *spdm = &req->dev->spdm;
+    VirtIOBlkSpdmSlot *slot = req->spdm_slot;
+    size_t length = sizeof(struct spdm_disk_response) + req->in_len;
+    size_t size;
+
+    req->in_len = 0;
+    if (spdm_responder_seal(spdm->device.responder, slot->session,
+                            slot->response, length, &size)) {
+        req->in_len = write_bus(req, slot->response, size);
+    }
+    return_slot(spdm, slot);
+}

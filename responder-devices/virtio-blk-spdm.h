@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * SPDM for virtio-blk. A record holds an ordinary request, which upstream's
+ * code serves from private memory; its answer goes back in another record.
+ */
+#ifndef HW_SPDM_VIRTIO_BLK_H
+#define HW_SPDM_VIRTIO_BLK_H
+
+#include "qemu/queue.h"
+#include "qemu/thread.h"
+#include "spdm-device.h"
+
+struct VirtIOBlock;
+struct VirtIOBlockReq;
+
+/* The plaintext of one request in flight. */
+typedef struct VirtIOBlkSpdmSlot {
+    struct iovec out;
+    struct iovec in;
+    uint8_t *response;
+    uint64_t session;
+    QSLIST_ENTRY(VirtIOBlkSpdmSlot) next_free;
+    QSLIST_ENTRY(VirtIOBlkSpdmSlot) next;
+    uint8_t buffer[SPDM_DISK_SLOT_SIZE];
+} VirtIOBlkSpdmSlot;
+
+typedef struct VirtIOBlkSpdm {
+    SpdmDevice device;
+    QemuMutex slots_lock;
+    QSLIST_HEAD(, VirtIOBlkSpdmSlot) slots;
+    QSLIST_HEAD(, VirtIOBlkSpdmSlot) free_slots;
+} VirtIOBlkSpdm;
+
+/* These are called only with the SPDM switch on. */
+
+bool virtio_blk_spdm_realize(struct VirtIOBlock *s, Error **errp);
+void virtio_blk_spdm_unrealize(struct VirtIOBlock *s);
+void virtio_blk_spdm_reset(struct VirtIOBlock *s);
+
+/*
+ * True if @req->spdm_slot now holds a verified request to serve. Otherwise
+ * @req has been answered and freed.
+ */
+bool virtio_blk_spdm_open(struct VirtIOBlockReq *req);
+
+/* Puts the answer on the bus, and its length in @req->in_len. */
+void virtio_blk_spdm_seal(struct VirtIOBlockReq *req);
+
+#endif
