@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# This folder becomes Linux's drivers/spdm. The build links protocol/, libspdm/ and mbedtls/ in.
+
+SPDM_TOP := $(src)
+include $(src)/protocol/sources.mk
+
+ours := $(call spdm_objects_in,*.c) $(SPDM_PROTOCOL_OBJECTS)
+upstream := $(SPDM_UPSTREAM_OBJECTS) $(SPDM_REQUESTER_OBJECTS)
+
+obj-$(CONFIG_SPDM_REQUESTER) += spdm.o
+spdm-y := $(ours) $(upstream)
+
+ccflags-y := -I$(src)/libc $(SPDM_CPPFLAGS)
+upstream-flags := -w -DSPDM_UPSTREAM_FILE $(SPDM_UPSTREAM_CPPFLAGS)
+$(foreach object,$(ours),$(eval CFLAGS_$(object) += -Werror))
+$(foreach object,$(upstream),$(eval CFLAGS_$(object) += $(upstream-flags)))
+CFLAGS_e1000_spdm.o += -I$(srctree)/drivers/net/ethernet/intel/e1000

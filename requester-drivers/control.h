@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The requester's SPDM exchanges. Those that can fail return the cause, or NULL. */
+#ifndef SPDM_CONTROL_H
+#define SPDM_CONTROL_H
+
+#include "requester.h"
+
+const char *spdm_handshake(struct spdm_requester *requester);
+const char *spdm_update_keys(struct spdm_requester *requester, unsigned int index);
+void spdm_end_sessions(struct spdm_requester *requester);
+
+#endif

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/moduleparam.h>
+#include <linux/sysfs.h>
+
+#include "parameters.h"
+#include "protocol/record.h"
+
+/* Half of the limit leaves ample room for the records in flight. */
+#define MAX_REKEY_RECORDS	(SPDM_RECORDS_PER_KEY / 2)
+
+enum spdm_data_path spdm_disk_path;
+enum spdm_data_path spdm_nic_path;
+static unsigned int rekey_records = MAX_REKEY_RECORDS;
+
+static int set_path(const char *name, const struct kernel_param *parameter)
+{
+	enum spdm_data_path *chosen = parameter->arg;
+
+	for (int path = SPDM_PATH_OFF; path <= SPDM_PATH_PORTABLE; path++) {
+		if (name && sysfs_streq(name, spdm_data_path_name(path))) {
+			*chosen = path;
+			return 0;
+		}
+	}
+	/* The boot goes on after a bad value, and a typo must not mean plaintext. */
+	pr_err("%s must be off, secure or portable; using secure\n", parameter->name);
+	*chosen = SPDM_PATH_SECURE;
+	return -EINVAL;
+}
+
+static int get_path(char *buffer, const struct kernel_param *parameter)
+{
+	const enum spdm_data_path *chosen = parameter->arg;
+
+	return sysfs_emit(buffer, "%s\n", spdm_data_path_name(*chosen));
+}
+
+static const struct kernel_param_ops path_ops = {
+	.flags = KERNEL_PARAM_OPS_FL_NOARG,
+	.set = set_path,
+	.get = get_path,
+};
+
+module_param_cb(disk, &path_ops, &spdm_disk_path, 0444);
+MODULE_PARM_DESC(disk, "Data path of every virtio-blk disk: off, secure or portable");
+module_param_cb(nic, &path_ops, &spdm_nic_path, 0444);
+MODULE_PARM_DESC(nic, "Data path of every e1000: off, secure or portable");
+
+static int set_rekey_records(const char *value, const struct kernel_param *parameter)
+{
+	return param_set_uint_minmax(value, parameter, 16, MAX_REKEY_RECORDS);
+}
+
+static const struct kernel_param_ops rekey_ops = {
+	.set = set_rekey_records,
+	.get = param_get_uint,
+};
+
+module_param_cb(rekey_records, &rekey_ops, &rekey_records, 0644);
+MODULE_PARM_DESC(rekey_records, "Update a session's keys after this many records (16 to 2097152)");
+
+unsigned int spdm_rekey_records(void)
+{
+	return READ_ONCE(rekey_records);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The guest's policy. It is never taken from a device, which could lie. */
+#ifndef SPDM_PARAMETERS_H
+#define SPDM_PARAMETERS_H
+
+#include "protocol/wire.h"
+
+extern enum spdm_data_path spdm_disk_path;
+extern enum spdm_data_path spdm_nic_path;
+
+/* How many records a key carries before it is updated. */
+unsigned int spdm_rekey_records(void);
+
+#endif

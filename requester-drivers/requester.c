@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "control.h"
+#include "credentials.h"
+#include "parameters.h"
+#include "sysfs.h"
+
+/*
+ * The crypto API allocates a bounce block wherever an AES block straddles two
+ * pages. Starting a record here aligns its ciphertext, so that none does.
+ */
+#define RECORD_OFFSET	(16 - sizeof(struct spdm_record_header))
+#define STAGING_SIZE	SZ_64K
+
+static_assert(RECORD_OFFSET + SPDM_MAX_RECORD <= STAGING_SIZE);
+
+static struct workqueue_struct *maintenance_queue;
+
+void spdm_fail(struct spdm_requester *requester, const char *cause)
+{
+	if (cmpxchg(&requester->failure, NULL, cause))
+		return;
+	dev_err(requester->dev, "spdm: session failed: %s\n", cause);
+	if (requester->ops->abort)
+		requester->ops->abort(requester);
+	queue_work(maintenance_queue, &requester->maintenance);
+}
+
+static bool key_is_worn(const struct spdm_stream *stream)
+{
+	return *stream->sequence >= spdm_rekey_records();
+}
+
+static bool note_record(struct spdm_channel *channel, const struct spdm_stream *stream,
+			const char *cause)
+{
+	if (cause)
+		spdm_fail(channel->requester, cause);
+	else if (key_is_worn(stream))
+		queue_work(maintenance_queue, &channel->requester->maintenance);
+	return !cause;
+}
+
+bool spdm_seal(struct spdm_channel *channel, size_t payload_size, size_t *record_size)
+{
+	struct spdm_stream *tx = &channel->session->tx;
+
+	return !spdm_has_failed(channel->requester) &&
+	       note_record(channel, tx,
+			   spdm_stream_seal(tx, channel->tx_record, payload_size, record_size));
+}
+
+bool spdm_open(struct spdm_channel *channel, size_t record_size, size_t *payload_size)
+{
+	struct spdm_stream *rx = &channel->session->rx;
+
+	return !spdm_has_failed(channel->requester) &&
+	       note_record(channel, rx,
+			   spdm_stream_open(rx, channel->rx_record, record_size, payload_size));
+}
+
+static int worn_session(const struct spdm_requester *requester)
+{
+	for (int i = 0; i < requester->endpoint.session_count; i++) {
+		const struct spdm_session *session = &requester->endpoint.sessions[i];
+
+		if (key_is_worn(&session->tx) || key_is_worn(&session->rx))
+			return i;
+	}
+	return -ENOENT;
+}
+
+/* Updates worn keys, and wipes those of a failed session. */
+static void maintain(struct work_struct *work)
+{
+	struct spdm_requester *requester = container_of(work, typeof(*requester), maintenance);
+	int worn;
+
+	/* Records that drained during the last update queue this work again. */
+	if (!spdm_has_failed(requester) && worn_session(requester) < 0)
+		return;
+
+	requester->ops->pause(requester);
+	while (!spdm_has_failed(requester) && (worn = worn_session(requester)) >= 0) {
+		const char *cause = spdm_update_keys(requester, worn);
+
+		if (cause)
+			spdm_fail(requester, cause);
+	}
+	if (spdm_has_failed(requester))
+		spdm_endpoint_reset(&requester->endpoint);
+	requester->ops->resume(requester);
+}
+
+static u8 *allocate_record(void)
+{
+	u8 *staging = kmalloc(STAGING_SIZE, GFP_KERNEL);
+
+	return staging ? staging + RECORD_OFFSET : NULL;
+}
+
+static void free_record(u8 *record)
+{
+	if (record)
+		kfree_sensitive(record - RECORD_OFFSET);
+}
+
+static const char *prepare(struct spdm_requester *requester, unsigned int channels)
+{
+	const struct spdm_blob *credentials = spdm_load_credentials(requester->dev);
+
+	if (!credentials)
+		return "no chain.der, key.der and root.der in /lib/firmware/spdm";
+	for (unsigned int i = 0; i < channels; i++) {
+		struct spdm_channel *channel = &requester->channels[i];
+
+		channel->requester = requester;
+		channel->session = &requester->endpoint.sessions[i];
+		channel->tx_record = allocate_record();
+		channel->rx_record = allocate_record();
+		if (!channel->tx_record || !channel->rx_record)
+			return "out of memory";
+	}
+	return spdm_endpoint_init(&requester->endpoint, true, credentials, requester->path,
+				  channels);
+}
+
+void spdm_requester_init(struct spdm_requester *requester, struct device *dev,
+			 const struct spdm_requester_ops *ops, enum spdm_data_path path)
+{
+	requester->dev = dev;
+	requester->ops = ops;
+	requester->path = path;
+	INIT_WORK(&requester->maintenance, maintain);
+	disable_work(&requester->maintenance);
+}
+
+int spdm_refuse_device(struct spdm_requester *requester, const char *cause)
+{
+	dev_err(requester->dev, "spdm: handshake failed: %s\n", cause);
+	WRITE_ONCE(requester->failure, cause);
+	return -EACCES;
+}
+
+int spdm_requester_connect(struct spdm_requester *requester, unsigned int channels)
+{
+	const char *cause = prepare(requester, channels) ?: spdm_handshake(requester);
+
+	if (cause)
+		return spdm_refuse_device(requester, cause);
+	enable_work(&requester->maintenance);
+	dev_info(requester->dev, "spdm: authenticated %s; %u session(s) on the %s path (%s)\n",
+		 requester->endpoint.identity.peer_subject, channels,
+		 spdm_data_path_name(requester->path),
+		 spdm_stream_cipher(&requester->endpoint.sessions[0].tx));
+	return spdm_sysfs_add(requester);
+}
+
+void spdm_requester_stop_maintenance(struct spdm_requester *requester)
+{
+	disable_work_sync(&requester->maintenance);
+}
+
+void spdm_requester_disconnect(struct spdm_requester *requester)
+{
+	if (!spdm_has_failed(requester))
+		spdm_end_sessions(requester);
+}
+
+void spdm_requester_destroy(struct spdm_requester *requester)
+{
+	spdm_sysfs_remove(requester);
+	spdm_endpoint_destroy(&requester->endpoint);
+	for (unsigned int i = 0; i < SPDM_MAX_SESSIONS; i++) {
+		free_record(requester->channels[i].tx_record);
+		free_record(requester->channels[i].rx_record);
+	}
+}
+
+static int __init spdm_init(void)
+{
+	/* Writeback may be waiting for a key update. */
+	maintenance_queue = alloc_workqueue("spdm", WQ_MEM_RECLAIM | WQ_HIGHPRI, 0);
+	return maintenance_queue ? 0 : -ENOMEM;
+}
+subsys_initcall(spdm_init);

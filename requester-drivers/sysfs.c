@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The "spdm" folder of a device. docs/devices.md lists its files. */
+#include <linux/kobject.h>
+#include <linux/slab.h>
+
+#include "protocol/algorithms.h"
+#include "sysfs.h"
+
+struct spdm_sysfs {
+	struct kobject kobject;
+	struct spdm_requester *requester;
+};
+
+static struct spdm_requester *requester_of(struct kobject *kobject)
+{
+	return container_of(kobject, struct spdm_sysfs, kobject)->requester;
+}
+
+/* The arguments may use "requester". */
+#define SPDM_ATTR(name, ...)								\
+static ssize_t name##_show(struct kobject *kobject, struct kobj_attribute *attribute,	\
+			   char *text)							\
+{											\
+	struct spdm_requester *requester __maybe_unused = requester_of(kobject);	\
+											\
+	return sysfs_emit(text, __VA_ARGS__);						\
+}											\
+static struct kobj_attribute name##_attribute = __ATTR_RO(name)
+
+#define SPDM_TRAFFIC_ATTR(name) \
+	SPDM_ATTR(name, "%llu\n", spdm_endpoint_traffic(&requester->endpoint).name)
+
+SPDM_ATTR(state, "%s\n", spdm_has_failed(requester) ? "failed" : "established");
+SPDM_ATTR(last_error, "%s\n", READ_ONCE(requester->failure) ?: "");
+SPDM_ATTR(data_path, "%s\n", spdm_data_path_name(requester->path));
+SPDM_ATTR(cipher, "%s\n", spdm_stream_cipher(&requester->endpoint.sessions[0].tx));
+SPDM_ATTR(algorithms, "%s", SPDM_ALGORITHMS_TEXT);
+SPDM_ATTR(peer, "subject: %s\nissuer: %s\n", requester->endpoint.identity.peer_subject,
+	  requester->endpoint.identity.peer_issuer);
+SPDM_ATTR(handshakes, "%llu\n", requester->handshakes);
+SPDM_ATTR(key_updates, "%llu\n", requester->key_updates);
+SPDM_ATTR(failures, "%d\n", spdm_has_failed(requester));
+SPDM_TRAFFIC_ATTR(records_sealed);
+SPDM_TRAFFIC_ATTR(records_opened);
+SPDM_TRAFFIC_ATTR(bytes_sealed);
+SPDM_TRAFFIC_ATTR(bytes_opened);
+
+static ssize_t measurements_show(struct kobject *kobject, struct kobj_attribute *attribute,
+				 char *text)
+{
+	const struct spdm_requester *requester = requester_of(kobject);
+	const u8 *next = requester->measurements;
+	const u8 *end = next + requester->measurements_size;
+	const spdm_measurement_block_dmtf_t *block;
+	int length = 0;
+
+	while (end - next >= sizeof(*block)) {
+		const u8 *value = next + sizeof(*block);
+		int size;
+
+		block = (const void *)next;
+		size = block->measurement_block_dmtf_header.dmtf_spec_measurement_value_size;
+		if (size > end - value)
+			break;
+		next = value + size;
+		while (size && !value[size - 1])
+			size--;
+		length += sysfs_emit_at(text, length, "%u %#04x %*pE\n",
+			block->measurement_block_common_header.index,
+			block->measurement_block_dmtf_header.dmtf_spec_measurement_value_type,
+			size, value);
+	}
+	return length;
+}
+
+static struct kobj_attribute measurements_attribute = __ATTR_RO(measurements);
+
+static struct attribute *session_attributes[] = {
+	&state_attribute.attr,
+	&last_error_attribute.attr,
+	&data_path_attribute.attr,
+	&cipher_attribute.attr,
+	&algorithms_attribute.attr,
+	&peer_attribute.attr,
+	&measurements_attribute.attr,
+	NULL,
+};
+
+static struct attribute *counter_attributes[] = {
+	&handshakes_attribute.attr,
+	&key_updates_attribute.attr,
+	&failures_attribute.attr,
+	&records_sealed_attribute.attr,
+	&records_opened_attribute.attr,
+	&bytes_sealed_attribute.attr,
+	&bytes_opened_attribute.attr,
+	NULL,
+};
+
+static const struct attribute_group session_group = { .attrs = session_attributes };
+static const struct attribute_group counter_group = {
+	.name = "counters",
+	.attrs = counter_attributes,
+};
+
+static const struct attribute_group *groups[] = { &session_group, &counter_group, NULL };
+
+static void release(struct kobject *kobject)
+{
+	kfree(container_of(kobject, struct spdm_sysfs, kobject));
+}
+
+static const struct kobj_type folder_type = {
+	.release = release,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = groups,
+};
+
+int spdm_sysfs_add(struct spdm_requester *requester)
+{
+	struct spdm_sysfs *sysfs = kzalloc(sizeof(*sysfs), GFP_KERNEL);
+
+	if (!sysfs)
+		return -ENOMEM;
+	sysfs->requester = requester;
+	requester->sysfs = sysfs;
+	return kobject_init_and_add(&sysfs->kobject, &folder_type, &requester->dev->kobj, "spdm");
+}
+
+void spdm_sysfs_remove(struct spdm_requester *requester)
+{
+	if (!requester->sysfs)
+		return;
+	if (requester->sysfs->kobject.state_in_sysfs)
+		kobject_del(&requester->sysfs->kobject);
+	kobject_put(&requester->sysfs->kobject);
+}
