@@ -1,9 +1,11 @@
 """iperf3 between the guest and the host: the four cases of the paper's appendix E.1."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
-from spdm_bench.machine import HOST_ADDRESS, CommandResult
+from spdm_bench.machine import HOST_ADDRESS, CommandResult, Machine
 from spdm_bench.path_check import Traffic
 from spdm_bench.processes import LOOPBACK, last_line
 from spdm_bench.results import CaseInfo, Metric
@@ -67,10 +69,27 @@ def server_command(port: int) -> list[str]:
     return ["iperf3", "--server", "--one-off", "--interval=0", f"--bind={LOOPBACK}", f"-p{port}"]
 
 
+@contextmanager
+def _threaded_polling(machine: Machine) -> Iterator[None]:
+    """Let the scheduler share the CPU between the NIC's polling and the receiving program.
+
+    Under a flood, Linux otherwise polls in softirqs all the time and iperf3 hardly ever runs.
+    """
+    machine.check("echo 1 >/sys/class/net/eth0/threaded")
+    try:
+        yield
+    finally:
+        machine.check("echo 0 >/sys/class/net/eth0/threaded")
+
+
 def _measure(flow: Flow, trial: Trial) -> Measurement:
     # iperf3 counts in whole seconds, and takes 0 as "for ever".
     seconds = max(1, round(trial.seconds))
-    with host_server(server_command, trial.log_path("server")) as port:
+    flooded = flow.udp and not flow.guest_sends
+    with (
+        _threaded_polling(trial.machine) if flooded else nullcontext(),
+        host_server(server_command, trial.log_path("server")) as port,
+    ):
         command = ["iperf3", f"--client={HOST_ADDRESS}", f"--port={port}", f"--time={seconds}"]
         command += ["--interval=0", "--json"]
         if flow.udp:
