@@ -117,13 +117,29 @@ static libspdm_return_t receive_message(void *context, size_t *size,
 {
 	struct spdm_endpoint *endpoint = spdm_endpoint_of(context);
 
-	/* libspdm copies a plain message into MAX_MESSAGE bytes, unchecked. */
-	if (endpoint->inbox[0] != SPDM_MCTP_SECURED &&
-	    endpoint->inbox_size > sizeof(mctp_message_header_t) + MAX_MESSAGE)
-		return LIBSPDM_STATUS_RECEIVE_FAIL;
 	*message = endpoint->inbox;
 	*size = endpoint->inbox_size;
 	return LIBSPDM_STATUS_SUCCESS;
+}
+
+static libspdm_return_t decode_message(void *context, uint32_t **session_id,
+				       bool *is_app_message, bool is_request,
+				       size_t transport_size, void *transport_message,
+				       size_t *size, void **message)
+{
+	libspdm_return_t status;
+
+	status = libspdm_transport_mctp_decode_message(context, session_id, is_app_message,
+						       is_request, transport_size,
+						       transport_message, size, message);
+	/* libspdm would copy it into MAX_MESSAGE bytes, unchecked. */
+	if (status == LIBSPDM_STATUS_SUCCESS && *size > MAX_MESSAGE)
+		status = LIBSPDM_STATUS_INVALID_MSG_SIZE;
+	/* In an encapsulated exchange, libspdm reports an ERROR as a malformed message. */
+	spdm_endpoint_of(context)->peer_refused =
+		status == LIBSPDM_STATUS_SUCCESS && *size >= sizeof(spdm_message_header_t) &&
+		((spdm_message_header_t *)*message)->request_response_code == SPDM_ERROR;
+	return status;
 }
 
 static bool verify_peer(void *opaque, uint8_t slot, size_t size,
@@ -159,7 +175,7 @@ static const char *init_context(struct spdm_endpoint *endpoint)
 					      LIBSPDM_MCTP_TRANSPORT_HEADER_SIZE,
 					      LIBSPDM_MCTP_TRANSPORT_TAIL_SIZE,
 					      libspdm_transport_mctp_encode_message,
-					      libspdm_transport_mctp_decode_message);
+					      decode_message);
 	libspdm_register_device_buffer_func(context, SPDM_MAX_CONTROL,
 					    SPDM_MAX_CONTROL, acquire_outbox,
 					    release_box, acquire_inbox, release_box);

@@ -18,6 +18,8 @@ struct spdm_endpoint {
 	struct spdm_identity identity;
 	/* Why the peer's chain was last refused. */
 	const char *refusal;
+	/* Whether the last message received was an ERROR. */
+	bool peer_refused;
 
 	unsigned int session_count;
 	struct spdm_session sessions[SPDM_MAX_SESSIONS];

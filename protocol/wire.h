@@ -71,9 +71,17 @@ struct spdm_data_header {
 
 /* Disk */
 
-/* These stand where a plain request has its type. */
 #define SPDM_DISK_CONTROL	0x53500000
 #define SPDM_DISK_DATA		0x53500002
+
+/*
+ * What each message stands behind. It passes for a plain request's header, so
+ * that a device without SPDM answers "unsupported" at once.
+ */
+struct spdm_disk_envelope {
+	uint32_t kind;
+	uint8_t reserved[12];
+};
 
 #define SPDM_DISK_MAX_DATA		(60 * 1024)
 #define SPDM_DISK_PORTABLE_MAX_DATA	(8 * 1024)

@@ -25,14 +25,13 @@ static const char *describe(const struct spdm_requester *requester, libspdm_retu
 {
 	if (requester->endpoint.refusal)
 		return requester->endpoint.refusal;
+	if (requester->endpoint.peer_refused)
+		return "the device refused (its log says why)";
 	switch (status) {
 	case LIBSPDM_STATUS_SEND_FAIL:
 		return requester->transport_error == -ETIMEDOUT ?
 		       "the device did not answer in time" :
 		       "the device gave no SPDM response (is its SPDM switch on?)";
-	case LIBSPDM_STATUS_ERROR_PEER:
-	case LIBSPDM_STATUS_SESSION_MSG_ERROR:
-		return "the device refused (its log says why)";
 	case LIBSPDM_STATUS_VERIF_FAIL:
 		return "a signature or MAC is wrong";
 	case LIBSPDM_STATUS_NEGOTIATION_FAIL:

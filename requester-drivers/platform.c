@@ -16,8 +16,7 @@
 
 void *spdm_calloc(size_t count, size_t size)
 {
-	/* A key update runs while the disk is frozen, so never wait for I/O. */
-	return kcalloc(count, size, in_softirq() ? GFP_ATOMIC : GFP_NOIO);
+	return kcalloc(count, size, in_softirq() ? GFP_ATOMIC : GFP_KERNEL);
 }
 
 void spdm_free(void *memory)

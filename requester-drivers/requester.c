@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -76,12 +77,15 @@ static int worn_session(const struct spdm_requester *requester)
 static void maintain(struct work_struct *work)
 {
 	struct spdm_requester *requester = container_of(work, typeof(*requester), maintenance);
+	unsigned int memory_flags;
 	int worn;
 
 	/* Records that drained during the last update queue this work again. */
 	if (!spdm_has_failed(requester) && worn_session(requester) < 0)
 		return;
 
+	/* Reclaim must not wait for the disk that is about to be paused. */
+	memory_flags = memalloc_noio_save();
 	requester->ops->pause(requester);
 	while (!spdm_has_failed(requester) && (worn = worn_session(requester)) >= 0) {
 		const char *cause = spdm_update_keys(requester, worn);
@@ -92,6 +96,7 @@ static void maintain(struct work_struct *work)
 	if (spdm_has_failed(requester))
 		spdm_endpoint_reset(&requester->endpoint);
 	requester->ops->resume(requester);
+	memalloc_noio_restore(memory_flags);
 }
 
 static u8 *allocate_record(void)

@@ -9,9 +9,9 @@
 /* Responses opened in one go, before other softirqs get their turn. */
 #define COMPLETION_BUDGET	8
 
-/* One request's bus memory: its kind and record, then room for the response. */
+/* One request's bus memory: its envelope and record, then room for the response. */
 struct slot {
-	u8 *bus;
+	struct spdm_disk_envelope *bus;
 	u8 *response;
 	size_t response_capacity;
 	struct request *request;
@@ -26,7 +26,7 @@ struct queue {
 	struct virtqueue *vq;
 	/* Held from sealing until the record is in the ring, to keep their order. */
 	spinlock_t seal_lock;
-	/* Guards @vq and each slot's request. */
+	/* Guards @vq, and keeps a request from being posted once all were failed. */
 	spinlock_t ring_lock;
 	/* The only opener. The FPU, and so AES-NI, is out of reach of a hard IRQ. */
 	struct tasklet_struct completer;
@@ -65,11 +65,10 @@ static bool post(struct queue *queue, struct slot *slot, struct request *request
 {
 	struct scatterlist out, in, *parts[] = { &out, &in };
 
-	memcpy(slot->bus, &kind, sizeof(kind));
-	memcpy(slot->bus + sizeof(kind), message, size);
-	slot->response = slot->bus + sizeof(kind) + size;
+	*slot->bus = (struct spdm_disk_envelope){ .kind = kind };
+	slot->response = memcpy(slot->bus + 1, message, size) + size;
 	slot->response_capacity = response_capacity;
-	sg_init_one(&out, slot->bus, sizeof(kind) + size);
+	sg_init_one(&out, slot->bus, sizeof(*slot->bus) + size);
 	sg_init_one(&in, slot->response, response_capacity);
 
 	guard(spinlock_bh)(&queue->ring_lock);
@@ -166,18 +165,12 @@ static bool accept_response(struct queue *queue, struct slot *slot, unsigned int
 	return true;
 }
 
-static struct request *take_request(struct queue *queue, struct slot *slot)
-{
-	guard(spinlock_bh)(&queue->ring_lock);
-	return xchg(&slot->request, NULL);
-}
-
 /* Interrupts stay off for as long as there are responses to take. */
 static struct slot *next_response(struct queue *queue, unsigned int *size)
 {
 	struct slot *slot;
 
-	guard(spinlock_bh)(&queue->ring_lock);
+	guard(spinlock)(&queue->ring_lock);
 	do {
 		virtqueue_disable_cb(queue->vq);
 		slot = virtqueue_get_buf(queue->vq, size);
@@ -209,13 +202,14 @@ static void complete_responses(struct tasklet_struct *tasklet)
 			spdm->control_length = size;
 			complete(&spdm->control_done);
 		} else if (accept_response(queue, slot, size)) {
-			blk_mq_complete_request(take_request(queue, slot));
+			blk_mq_complete_request(xchg(&slot->request, NULL));
 		}
 	}
 
 	/* The device has only ever seen the slots, so these pages are free to go. */
 	for (slot = queue->slots; slot < queue->slots + ARRAY_SIZE(queue->slots); slot++) {
-		request = take_request(queue, slot);
+		scoped_guard(spinlock, &queue->ring_lock)
+			request = xchg(&slot->request, NULL);
 		if (request)
 			complete_with_error(request, &slot->io);
 	}

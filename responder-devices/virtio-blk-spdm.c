@@ -7,7 +7,7 @@
 
 #include "core/responder.h"
 
-#define KIND_SIZE sizeof(uint32_t)
+#define ENVELOPE_SIZE sizeof(struct spdm_disk_envelope)
 
 bool virtio_blk_spdm_realize(VirtIOBlock *s, Error **errp)
 {
@@ -96,7 +96,7 @@ static size_t answer_control(VirtIOBlockReq *req, SpdmResponder *responder)
 {
     /* One byte more, so that an overlong message shows as such. */
     uint8_t message[SPDM_MAX_CONTROL + 1];
-    size_t size = read_bus(req, KIND_SIZE, message, sizeof(message));
+    size_t size = read_bus(req, ENVELOPE_SIZE, message, sizeof(message));
 
     size = spdm_responder_control(responder, message, size);
     return write_bus(req, message, size);
@@ -122,7 +122,8 @@ static bool open_record(VirtIOBlockReq *req, SpdmResponder *responder,
     uint8_t *payload = slot->buffer + SPDM_PAYLOAD_OFFSET;
     struct spdm_disk_request *request = (void *)payload;
     struct spdm_disk_response *response;
-    size_t size = read_bus(req, KIND_SIZE, slot->buffer, sizeof(slot->buffer));
+    size_t size = read_bus(req, ENVELOPE_SIZE, slot->buffer,
+                           sizeof(slot->buffer));
     size_t length;
 
     slot->session = spdm_responder_session(responder,
@@ -153,7 +154,7 @@ bool virtio_blk_spdm_open(VirtIOBlockReq *req)
 {
     VirtIOBlkSpdm *spdm = &req->dev->spdm;
     SpdmResponder *responder = spdm->device.responder;
-    uint32_t kind;
+    struct spdm_disk_envelope envelope = { .kind = VIRTIO_BLK_T_IN };
 
     /* A request that an I/O error put on hold comes by a second time. */
     if (req->spdm_slot) {
@@ -161,10 +162,8 @@ bool virtio_blk_spdm_open(VirtIOBlockReq *req)
         iov_discard_undo(&req->outhdr_undo);
         return true;
     }
-    if (read_bus(req, 0, &kind, KIND_SIZE) != KIND_SIZE) {
-        kind = VIRTIO_BLK_T_IN;
-    }
-    switch (kind) {
+    read_bus(req, 0, &envelope, sizeof(envelope));
+    switch (envelope.kind) {
     case SPDM_DISK_DATA:
         req->spdm_slot = take_slot(spdm);
         if (open_record(req, responder, req->spdm_slot)) {

@@ -61,7 +61,7 @@ bool spdm_responder_open(SpdmResponder *responder, SpdmSessionRef session,
 bool spdm_responder_seal(SpdmResponder *responder, SpdmSessionRef session,
                          uint8_t *record, size_t payload_size, size_t *size);
 
-/* Both count a failure, whose @cause is a constant. The second ends sessions. */
+/* Both count a failure, whose @cause is a constant. Failing ends sessions. */
 void spdm_responder_refuse(SpdmResponder *responder, const char *cause);
 void spdm_responder_fail(SpdmResponder *responder, const char *cause);
 
