@@ -12,7 +12,7 @@ from spdm_bench.errors import InputError
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    guest_cpus: int = Field(default=1, ge=1, le=64, description="virtual CPUs")
+    guest_cpus: int = Field(default=1, ge=1, le=16, description="virtual CPUs")
     memory_mib: int = Field(default=512, ge=256, le=65536, description="guest memory in MiB")
     accelerator: Literal["auto", "kvm", "tcg"] = Field(
         default="auto", description="auto is kvm where a trial boot works, else tcg"
@@ -21,16 +21,17 @@ class Settings(BaseModel):
         default="auto",
         max_length=200,
         pattern=r"^\w[\w.-]*(,[+-][\w.-]+)*$",
-        description="QEMU's CPU model, then any ,+flag or ,-flag; auto is max, or host under KVM",
+        description="QEMU's CPU model, then any ,+flag or ,-flag; auto suits the accelerator",
     )
+    # The limits of queues and depth are the SPDM driver's, so that every mode can have them.
     disk_queues: int = Field(
-        default=1, ge=1, le=16, description="virtio-blk queues, each with its own SPDM session"
+        default=1, ge=1, le=4, description="virtio-blk queues, each with its own SPDM session"
     )
     disk_size_mib: int = Field(
         default=256, ge=16, le=65536, description="size in MiB of the disk, kept in host RAM"
     )
     queue_depth: int = Field(
-        default=1, ge=1, le=128, description="fio's requests in flight: psync at 1, libaio above"
+        default=1, ge=1, le=64, description="fio's requests in flight: psync at 1, libaio above"
     )
     nic_offloads: Literal["on", "off"] = Field(
         default="on", description="the NIC's checksum and segmentation offloads"

@@ -38,19 +38,19 @@ def chosen(artifacts, **settings):
 
 def test_kvm_is_chosen_once_a_guest_has_booted(qemu_that):
     assert chosen(qemu_that(POWERS_OFF)) == ("kvm", "host")
-    assert chosen(qemu_that(POWERS_OFF), accelerator="tcg") == ("tcg", "max")
+    assert chosen(qemu_that(POWERS_OFF), accelerator="tcg") == ("tcg", accelerator.TCG_CPU_MODEL)
 
 
 @pytest.mark.parametrize("script", ["exec sleep 60", "exit 1", "exit 0"])
 def test_kvm_that_opens_but_boots_nothing_means_tcg(qemu_that, script):
-    assert chosen(qemu_that(script)) == ("tcg", "max")
+    assert chosen(qemu_that(script)) == ("tcg", accelerator.TCG_CPU_MODEL)
 
 
 def test_a_failure_is_remembered_until_kvm_is_demanded(qemu_that):
     with pytest.raises(InputError, match="accelerator=kvm cannot be used"):
         chosen(qemu_that("exit 1"), accelerator="kvm")
     mended = qemu_that(POWERS_OFF)
-    assert chosen(mended) == ("tcg", "max")
+    assert chosen(mended) == ("tcg", accelerator.TCG_CPU_MODEL)
     assert chosen(mended, accelerator="kvm") == ("kvm", "host")
     assert chosen(mended) == ("kvm", "host")
 

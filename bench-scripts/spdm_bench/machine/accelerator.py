@@ -19,6 +19,8 @@ from spdm_bench.settings import Settings
 
 KVM_DEVICE = "/dev/kvm"
 TRIAL_SECONDS = 8
+# TCG runs "rep movsb" a byte at a time, and AVX slower than SSE. Without them every mode gains.
+TCG_CPU_MODEL = "max,-erms,-fsrm,-avx,-xsave"
 BOOTED = "a trial boot with KVM worked"
 
 
@@ -42,7 +44,7 @@ def resolve_platform(artifacts: Artifacts, settings: Settings) -> tuple[Settings
         accelerator, reason = "kvm" if verdict.works else "tcg", verdict.reason
     cpu_model = settings.cpu_model
     if cpu_model == "auto":
-        cpu_model = "host" if accelerator == "kvm" else "max"
+        cpu_model = "host" if accelerator == "kvm" else TCG_CPU_MODEL
     else:
         _check_cpu_model(artifacts, cpu_model, accelerator)
     return settings.model_copy(update={"accelerator": accelerator, "cpu_model": cpu_model}), reason
