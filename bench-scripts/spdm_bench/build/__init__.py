@@ -6,7 +6,6 @@ from spdm_bench.build.pipeline import (
     Artifacts,
     build_status,
     ensure_built,
-    ensure_guest_files,
     last_built,
 )
 
@@ -15,7 +14,6 @@ __all__ = [
     "build_status",
     "cache_dir",
     "ensure_built",
-    "ensure_guest_files",
     "last_built",
     "missing_packages",
 ]

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,6 +86,17 @@ def _prune(results: Mapping[str, Result]) -> None:
             shutil.rmtree(products)
 
 
+def run_steps(steps: Sequence[Step], console: Console, *, refresh: bool) -> dict[str, Result]:
+    results: dict[str, Result] = {}
+    with _build_lock(console) as lock_fd:
+        for step in steps:
+            result = None if refresh and step.downloads else step.current_result(results)
+            results[step.name] = result or step.execute(results, console, lock_fd)
+        write_atomically(cache_dir() / "built.json", json.dumps(results))
+        _prune(results)
+    return results
+
+
 def ensure_built(console: Console, *, refresh: bool = False) -> Artifacts:
     """Build whatever is out of date. With `refresh`, download from Debian again."""
     if os.environ.get("SPDM_BENCH_NO_BUILD"):
@@ -93,14 +104,7 @@ def ensure_built(console: Console, *, refresh: bool = False) -> Artifacts:
         if artifacts is None:
             raise BenchError("SPDM_BENCH_NO_BUILD is set, but nothing has been built")
         return artifacts
-    results: dict[str, Result] = {}
-    with _build_lock(console) as lock_fd:
-        for step in _steps():
-            result = None if refresh and step.downloads else step.current_result(results)
-            results[step.name] = result or step.execute(results, console, lock_fd)
-        write_atomically(cache_dir() / "built.json", json.dumps(results))
-        _prune(results)
-    return _artifacts(results)
+    return _artifacts(run_steps(_steps(), console, refresh=refresh))
 
 
 def last_built() -> Artifacts | None:
@@ -117,15 +121,3 @@ def build_status() -> dict[str, bool]:
         if result := step.current_result(results):
             results[step.name] = result
     return {step.name: step.name in results for step in steps}
-
-
-def ensure_guest_files() -> Artifacts:
-    console = Console()
-    with _build_lock(console) as lock_fd:
-        results = json.loads((cache_dir() / "built.json").read_text())
-        for step in rootfs.steps():
-            results[step.name] = step.current_result(results) or step.execute(
-                results, console, lock_fd
-            )
-        write_atomically(cache_dir() / "built.json", json.dumps(results))
-    return _artifacts(results)

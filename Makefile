@@ -1,0 +1,35 @@
+# The front door. Each target does all the set-up that it needs.
+
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: bench build test lint packages
+.NOTPARALLEL:
+
+# Extra arguments: make bench ARGS="disk --rounds 6", make test ARGS="-k nic"
+bench: build
+	$(BIN)/spdm-bench run $(ARGS)
+
+build: $(VENV)/installed
+	@$(BIN)/spdm-bench build
+
+test: lint build
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	shellcheck .ci/run scripts/* bench-scripts/guest/* buildroot-config/overlay/usr/sbin/*
+
+packages:
+	@scripts/install-packages
+
+$(VENV)/installed: pyproject.toml | packages
+	python3 -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/installed-for-tests: $(VENV)/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
