@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Links shim.c and libspdm's requester to the built responder library, for ctypes.
+# SPDM_TOP is the library's source folder in the cache, LIBRARY its archive, O the output folder.
+
+include $(SPDM_TOP)/protocol/sources.mk
+
+$(O)/shim.so: shim.c
+	gcc -c -fPIC -O1 -Wall -Werror $(SPDM_CPPFLAGS) shim.c -o $(O)/shim.o
+	gcc -shared -fPIC -w $(SPDM_CPPFLAGS) -o $@ $(O)/shim.o \
+		$(SPDM_REQUESTER_OBJECTS:%.o=$(SPDM_TOP)/%.c) \
+		-Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive -Wl,--no-undefined -lgcrypt

@@ -1,0 +1,33 @@
+import ctypes
+import subprocess
+from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
+from pathlib import Path
+
+import pytest
+
+from spdm_bench.build.layout import object_tree, source_tree
+
+RESULT_TYPES = {
+    c_void_p: ("stream_new", "spdm_next_frame"),
+    c_char_p: (
+        *("spdm_stream_seal", "spdm_stream_open", "spdm_ring_take"),
+        *("link_new", "link_device_error", "link_guest_error"),
+    ),
+    c_bool: ("link_connect", "link_update_keys", "link_round_trip"),
+    c_uint64: ("link_session",),
+    c_size_t: ("link_control",),
+}
+
+
+@pytest.fixture(scope="session")
+def c(artifacts, tmp_path_factory):
+    """The very library that QEMU links, with shim.c."""
+    folder = tmp_path_factory.mktemp("shim")
+    archive = object_tree("responder") / "libspdm-responder.a"
+    variables = [f"SPDM_TOP={source_tree('responder')}", f"LIBRARY={archive}", f"O={folder}"]
+    subprocess.run(["make", "-s", "-C", Path(__file__).parent, *variables], check=True)
+    library = ctypes.CDLL(str(folder / "shim.so"))
+    for result_type, names in RESULT_TYPES.items():
+        for name in names:
+            getattr(library, name).restype = result_type
+    return library
