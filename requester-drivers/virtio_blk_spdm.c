@@ -99,11 +99,39 @@ static void complete_with_error(struct request *request, const struct virtblk_sp
 	blk_mq_complete_request(request);
 }
 
+/* These walk the request itself: a scatterlist would be an allocation for each record. */
+static void copy_from_request(char *buffer, struct request *request)
+{
+	struct req_iterator iterator;
+	struct bio_vec segment;
+
+	/* The ranges of a discard, say. */
+	if (request->rq_flags & RQF_SPECIAL_PAYLOAD) {
+		memcpy_from_bvec(buffer, &request->special_vec);
+		return;
+	}
+	rq_for_each_segment(segment, request, iterator) {
+		memcpy_from_bvec(buffer, &segment);
+		buffer += segment.bv_len;
+	}
+}
+
+static void copy_to_request(struct request *request, const char *buffer)
+{
+	struct req_iterator iterator;
+	struct bio_vec segment;
+
+	rq_for_each_segment(segment, request, iterator) {
+		memcpy_to_bvec(&segment, buffer);
+		buffer += segment.bv_len;
+	}
+}
+
 static bool send_request(struct queue *queue, struct request *request,
 			 const struct virtblk_spdm_io *io)
 {
 	bool writes = io->out_header->type & cpu_to_virtio32(queue->spdm->vdev, VIRTIO_BLK_T_OUT);
-	size_t data_size = io->data->nents ? blk_rq_payload_bytes(request) : 0;
+	size_t data_size = blk_rq_nr_phys_segments(request) ? blk_rq_payload_bytes(request) : 0;
 	struct spdm_disk_request *header = spdm_tx_payload(queue->channel);
 	struct virtio_blk_outhdr *out_header = (void *)(header + 1);
 	struct slot *slot = &queue->slots[request->tag];
@@ -122,9 +150,10 @@ static bool send_request(struct queue *queue, struct request *request,
 	header->id = slot->id;
 	header->response_length = response_length;
 	*out_header = *io->out_header;
-	if (writes && data_size)
-		length += sg_copy_to_buffer(io->data->sgl, io->data->nents, out_header + 1,
-					    data_size);
+	if (writes && data_size) {
+		copy_from_request((char *)(out_header + 1), request);
+		length += data_size;
+	}
 	return spdm_seal(queue->channel, length, &record_size) &&
 	       post(queue, slot, request, SPDM_DISK_DATA, queue->channel->tx_record, record_size,
 		    SPDM_RECORD_SIZE(sizeof(struct spdm_disk_response) + response_length));
@@ -142,7 +171,7 @@ static bool accept_response(struct queue *queue, struct slot *slot, unsigned int
 {
 	struct spdm_requester *requester = &queue->spdm->requester;
 	const struct spdm_disk_response *header = spdm_rx_payload(queue->channel);
-	const u8 *data = (const u8 *)(header + 1);
+	const char *data = (const char *)(header + 1);
 	size_t length;
 
 	if (!size || size > slot->response_capacity) {
@@ -159,8 +188,7 @@ static bool accept_response(struct queue *queue, struct slot *slot, unsigned int
 		return false;
 	}
 	if (slot->read_size)
-		sg_copy_from_buffer(slot->io.data->sgl, slot->io.data->nents, data,
-				    slot->read_size);
+		copy_to_request(slot->request, data);
 	memcpy(slot->io.in_header, data + slot->read_size, slot->io.in_header_size);
 	return true;
 }

@@ -16,10 +16,9 @@
 
 struct virtblk_spdm;
 
-/* The parts of a plain request. They stay valid until it completes. */
+/* The headers of a plain request. They stay valid until it completes. */
 struct virtblk_spdm_io {
 	const struct virtio_blk_outhdr *out_header;
-	struct sg_table *data;
 	u8 *in_header;		/* its last byte is the status */
 	size_t in_header_size;
 };
