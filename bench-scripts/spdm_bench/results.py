@@ -134,14 +134,21 @@ class RunFolder:
             if not (self.path / name).is_file():
                 raise InputError(f"{self.path} is not a run's folder: it has no {name}")
         manifest = self._load_manifest()
-        # What follows the last newline is a sample that a killed run did not finish writing.
-        *lines, _ = (self.path / SAMPLES).read_bytes().split(b"\n")
+        lines = _read(self.path / SAMPLES).split("\n")
         cases = {(case.suite, case.name) for case in manifest.cases}
         planned = {(n, mode) for n, order in enumerate(manifest.rounds, 1) for mode in order}
         samples: dict[tuple[int, str, str], Sample] = {}
         for number, line in enumerate(lines, 1):
             where = f"{self.path / SAMPLES}, line {number}"
-            sample = _parse(Sample, line, where)
+            if not line.strip():
+                continue
+            try:
+                sample = _parse(Sample, line, where)
+            except InputError:
+                # With no newline after it, it is one that a killed run did not finish writing.
+                if number == len(lines):
+                    break
+                raise
             key = (sample.round, sample.mode, sample.case)
             if key[:2] not in planned or (sample.suite, sample.case) not in cases:
                 raise InputError(f"{where}: this sample is not in the manifest's plan")
@@ -151,7 +158,7 @@ class RunFolder:
 
     def _load_manifest(self) -> Manifest:
         path = self.path / MANIFEST
-        content = path.read_bytes()
+        content = _read(path)
         try:
             version = json.loads(content)["format_version"]
         except (ValueError, TypeError, KeyError, RecursionError):
@@ -163,7 +170,11 @@ class RunFolder:
         return _parse(Manifest, content, str(path))
 
 
-def _parse(model: type[RecordType], content: bytes, where: str) -> RecordType:
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _parse(model: type[RecordType], content: str, where: str) -> RecordType:
     try:
         return model.model_validate_json(content)
     except ValidationError as error:

@@ -74,6 +74,19 @@ def test_a_run_killed_while_writing_its_first_sample_is_reported(tmp_path):
     assert "unfinished: it has 0 of 6 samples" in reported(folder)
 
 
+@pytest.mark.parametrize(
+    "save",
+    [str.rstrip, lambda text: text + "\n\n", lambda text: "\ufeff" + text.replace("\n", "\r\n")],
+    ids=["no last newline", "blank lines", "Windows"],
+)
+def test_files_that_an_editor_has_saved_lose_no_sample(tmp_path, save):
+    folder = stored_run(tmp_path, [sample(1, "secure", 1), sample(1, "baseline", 2)])
+    clean = folder.load()
+    for name in ("manifest.json", "samples.jsonl"):
+        (tmp_path / name).write_text(save((tmp_path / name).read_text()))
+    assert folder.load() == clean
+
+
 def test_labels_and_causes_stay_text(tmp_path):
     label = '=1+1,"<script>alert(1)</script> [/bold] $x^$'
     stored_run(tmp_path, [sample(1, "secure", "<b>[/red]"), sample(1, "baseline", 1)], label=label)
