@@ -111,11 +111,10 @@ def unpack_step(name: str, title: str, packages: tuple[str, ...], *, dependencie
 
     def unpack(job: Job) -> Result:
         tree = job.products / "tree"
-        archives = download_binaries(job, packages, job.products, dependencies=dependencies)
+        archives = download_binaries(job, packages, job.scratch, dependencies=dependencies)
         versions = dict(describe_binary(archive) for archive in archives)
         for archive in archives:
             job.run("dpkg-deb", "--extract", archive, tree)
-            archive.unlink()
         return made(tree, versions=versions)
 
     return Step(name, title, (SUITE, *packages), unpack, downloads=True)

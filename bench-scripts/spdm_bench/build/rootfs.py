@@ -26,7 +26,7 @@ def _link_applets(root: Path) -> None:
 
 
 def _build(job: Job) -> Result:
-    root = job.products / "root"
+    root = job.scratch / "root"
     packages = made_path(job.results["guest-packages"])
     shutil.copytree(packages, root, symlinks=True, copy_function=os.link)
     for folder in MERGED_FOLDERS:
@@ -40,7 +40,6 @@ def _build(job: Job) -> Result:
 
     image = job.products / "rootfs.ext4"
     job.run("/sbin/mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, image, IMAGE_SIZE)
-    shutil.rmtree(root)
     return made(image, sha256=_files_digest())
 
 

@@ -46,6 +46,8 @@ class Job:
     lock_fd: int
     products: Path
     """An empty folder for what the step makes. It never changes once the step is done."""
+    scratch: Path
+    """An empty folder for all else."""
     results: Mapping[str, Result]
     """What the steps that this one needs returned."""
 
@@ -108,6 +110,10 @@ class Step:
         log_path.parent.mkdir(parents=True, exist_ok=True)
         products = cache_dir() / "out" / f"{self.name}-{time.time_ns():x}"
         products.mkdir(parents=True)
+        scratch = cache_dir() / "scratch"
+        # A killed step leaves it behind.
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir()
         started = reported = time.monotonic()
         if not console.is_terminal:
             console.print(f"{self.title} ...", highlight=False)
@@ -125,7 +131,7 @@ class Step:
                     console.print(" ", text)
 
             try:
-                result = self.action(Job(log, show_progress, lock_fd, products, results))
+                result = self.action(Job(log, show_progress, lock_fd, products, scratch, results))
             except (BenchError, OSError, subprocess.CalledProcessError) as error:
                 shutil.rmtree(products)
                 tail = log_path.read_text().splitlines()[-LOG_LINES_SHOWN:]
@@ -134,6 +140,7 @@ class Step:
                     f"build step '{self.name}' failed: {error}\nIts log is {log_path}"
                 ) from error
 
+        shutil.rmtree(scratch)
         stamp = {"fingerprint": self.fingerprint(results), "result": result}
         write_atomically(self.stamp, json.dumps(stamp))
         console.print(f"{self.title}: done in {time.monotonic() - started:.0f} s", highlight=False)

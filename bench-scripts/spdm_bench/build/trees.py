@@ -9,7 +9,6 @@ import os
 import re
 import shutil
 import stat
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -74,6 +73,7 @@ def copy_if_different(source: str | Path, target: Path) -> None:
     elif os.path.lexists(target) and _content(source) == _content(target):
         return
     target.parent.mkdir(parents=True, exist_ok=True)
+    # Not overwritten, since it may be a link, or share its content with another tree.
     target.unlink(missing_ok=True)
     shutil.copy(source, target, follow_symlinks=False)
 
@@ -101,15 +101,13 @@ def apply_series(job: Job, series: Path, tree: Path) -> None:
     patches = sorted(series.glob("*.patch"))
     pristine = tree / PRISTINE_FOLDER
     pristine.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=tree.parent) as folder:
-        scratch = Path(folder) / "tree"
-        for patch in patches:
-            for name in re.findall(r"^--- a/(\S+)", patch.read_text(), re.MULTILINE):
-                if not (pristine / name).exists() and (tree / name).exists():
-                    # By renaming, so that an interruption cannot leave half an original.
-                    (pristine / name).parent.mkdir(parents=True, exist_ok=True)
-                    Path(shutil.copy(tree / name, folder)).rename(pristine / name)
-        shutil.copytree(pristine, scratch)
-        apply_patches(job, scratch, patches)
-        for name, path in listing(scratch).items():
-            copy_if_different(path, tree / name)
+    for patch in patches:
+        for name in re.findall(r"^--- a/(\S+)", patch.read_text(), re.MULTILINE):
+            if not (pristine / name).exists() and (tree / name).exists():
+                # By renaming, so that an interruption cannot leave half an original.
+                (pristine / name).parent.mkdir(parents=True, exist_ok=True)
+                Path(shutil.copy(tree / name, job.scratch)).rename(pristine / name)
+    patched = shutil.copytree(pristine, job.scratch / "patched")
+    apply_patches(job, patched, patches)
+    for name, path in listing(patched).items():
+        copy_if_different(path, tree / name)

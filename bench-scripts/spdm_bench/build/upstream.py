@@ -1,7 +1,6 @@
 """The four upstream source trees: from Debian, or from a folder that the user names."""
 
 import os
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -73,16 +72,15 @@ class Upstream:
 
     def _download(self, job: Job) -> Result:
         target = source_tree(self.name)
-        with tempfile.TemporaryDirectory(dir=job.products) as folder:
-            fresh = Path(folder) / "tree"
-            version = self.fetch(job, fresh)
-            if not version["version"].startswith(self.series):
-                raise BenchError(f"Debian has {version['version']}, not a {self.series} release")
-            if target.exists():
-                trees.mirror(fresh, target)
-            else:
-                target.parent.mkdir(exist_ok=True)
-                fresh.rename(target)
+        fresh = job.scratch / "tree"
+        version = self.fetch(job, fresh)
+        if not version["version"].startswith(self.series):
+            raise BenchError(f"Debian has {version['version']}, not a {self.series} release")
+        if target.exists():
+            trees.mirror(fresh, target)
+        else:
+            target.parent.mkdir(exist_ok=True)
+            fresh.rename(target)
         return made(target, versions={self.name: version})
 
     def _copy(self, own: Path, job: Job) -> Result:
