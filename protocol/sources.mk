@@ -23,5 +23,5 @@ SPDM_CPPFLAGS := -I$(SPDM_TOP) -I$(SPDM_TOP)/protocol/config \
 		libspdm/os_stub libspdm/os_stub/include libspdm/os_stub/cryptlib_mbedtls) \
 	-DLIBSPDM_CONFIG='<libspdm_config.h>' -DMBEDTLS_CONFIG_FILE='<spdm_mbedtls_config.h>'
 
-# libspdm's MbedTLS back end reads MbedTLS's private fields.
-SPDM_UPSTREAM_CPPFLAGS := -DMBEDTLS_ALLOW_PRIVATE_ACCESS=
+# libspdm's MbedTLS back end reads MbedTLS's private fields, and drops a const that GCC 14 insists on.
+SPDM_UPSTREAM_FLAGS := -w -DMBEDTLS_ALLOW_PRIVATE_ACCESS= -Wno-incompatible-pointer-types

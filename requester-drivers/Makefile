@@ -11,7 +11,7 @@ obj-$(CONFIG_SPDM_REQUESTER) += spdm.o
 spdm-y := $(ours) $(upstream)
 
 ccflags-y := -I$(src)/libc $(SPDM_CPPFLAGS)
-upstream-flags := -w -DSPDM_UPSTREAM_FILE $(SPDM_UPSTREAM_CPPFLAGS)
+upstream-flags := -DSPDM_UPSTREAM_FILE $(SPDM_UPSTREAM_FLAGS)
 $(foreach object,$(ours),$(eval CFLAGS_$(object) += -Werror))
 $(foreach object,$(upstream),$(eval CFLAGS_$(object) += $(upstream-flags)))
 CFLAGS_e1000_spdm.o += -I$(srctree)/drivers/net/ethernet/intel/e1000

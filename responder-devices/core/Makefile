@@ -11,7 +11,7 @@ UPSTREAM := $(addprefix $(O)/,$(SPDM_UPSTREAM_OBJECTS) $(SPDM_RESPONDER_OBJECTS)
 FLAGS := -std=gnu11 -O2 -fPIC -fno-strict-aliasing -MMD -MP $(SPDM_CPPFLAGS)
 $(OURS): FLAGS += -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wmissing-prototypes -Werror
-$(UPSTREAM): FLAGS += -w $(SPDM_UPSTREAM_CPPFLAGS)
+$(UPSTREAM): FLAGS += $(SPDM_UPSTREAM_FLAGS)
 
 # Always made anew, so that the object of a deleted file cannot linger in it.
 .PHONY: $(O)/libspdm-responder.a

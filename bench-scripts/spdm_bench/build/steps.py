@@ -135,7 +135,7 @@ class Step:
             except (BenchError, OSError, subprocess.CalledProcessError) as error:
                 shutil.rmtree(products)
                 tail = log_path.read_text().splitlines()[-LOG_LINES_SHOWN:]
-                console.print(Text("\n".join(tail), style="dim"))
+                console.print(Text("\n".join(tail), style="dim"), soft_wrap=True)
                 raise BenchError(
                     f"build step '{self.name}' failed: {error}\nIts log is {log_path}"
                 ) from error
