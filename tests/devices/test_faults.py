@@ -99,7 +99,7 @@ def test_a_write_on_the_bus_is_ciphertext_and_cannot_be_replayed(guest_with_bus,
         address = int(bus("readq", ring["vring-desc"] + 16 * head), 16)
         length = int(bus("readl", ring["vring-desc"] + 16 * head + 8), 16)
         message = bytes.fromhex(bus("read", address, length)[2:])
-        assert message[:5] == DISK_DATA.to_bytes(4, "little") + b"\x06"
+        assert message[:17] == DISK_DATA.to_bytes(16, "little") + b"\x06"
         assert len(message) > 4096
         assert b"plaintext" not in message
 
