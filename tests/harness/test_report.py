@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import shutil
 from itertools import combinations
 
 import pytest
@@ -8,6 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from rich.console import Console
 from support import CASE, sample, samples_of, spdm_bench, stored_run, summary_rows
 
+from spdm_bench.build.layout import PROJECT
 from spdm_bench.errors import InputError
 from spdm_bench.report import write_report
 from spdm_bench.report.figures import draw, metric_plot
@@ -85,6 +87,17 @@ def test_files_that_an_editor_has_saved_lose_no_sample(tmp_path, save):
     for name in ("manifest.json", "samples.jsonl"):
         (tmp_path / name).write_text(save((tmp_path / name).read_text()))
     assert folder.load() == clean
+
+
+def test_the_reference_run_still_gives_its_summary(tmp_path):
+    for name in ("manifest.json", "samples.jsonl"):
+        shutil.copy(PROJECT / "results" / name, tmp_path)
+    assert spdm_bench("report", tmp_path).returncode == 0
+    stored, fresh = summary_rows(PROJECT / "results"), summary_rows(tmp_path)
+    assert stored.keys() == fresh.keys()
+    for key, row in stored.items():
+        for column in ("n", "mean", "ratio", "ratio_low", "ratio_high"):
+            assert float(fresh[key][column]) == pytest.approx(float(row[column]), rel=1e-4)
 
 
 def test_labels_and_causes_stay_text(tmp_path):
