@@ -5,13 +5,13 @@ from pathlib import Path
 
 from spdm_bench.build import trees
 from spdm_bench.build.layout import PROJECT, source_tree
+from spdm_bench.build.shared_code import PROTOCOL, mirror_with_shared_code
 from spdm_bench.build.steps import Job, Result, Step, made, parallel_jobs
 from spdm_bench.build.toolchain import compiler_version, objects_for
 from spdm_bench.errors import BenchError
 
 DRIVERS = PROJECT / "requester-drivers"
 PATCHES = PROJECT / "guest-kernel-patches"
-PROTOCOL = PROJECT / "protocol"
 CONFIG = PROJECT / "buildroot-config/linux.config"
 
 # Keeps the builder's name and the time out of the image, and so out of the logs.
@@ -34,12 +34,7 @@ def _check_config(result: Path) -> None:
 def _build(job: Job) -> Result:
     tree = source_tree("linux")
     trees.apply_series(job, PATCHES, tree)
-    trees.mirror(PROTOCOL, source_tree("protocol"))
-    trees.mirror(
-        DRIVERS,
-        tree / "drivers/spdm",
-        {name: source_tree(name) for name in ("protocol", "libspdm", "mbedtls")},
-    )
+    mirror_with_shared_code(DRIVERS, tree / "drivers/spdm")
     objects = objects_for("linux")
     make = ("make", "-C", str(tree), f"O={objects}", "ARCH=x86_64", *FIXED_BANNER)
     job.run(*make, f"KCONFIG_ALLCONFIG={CONFIG}", "allnoconfig")

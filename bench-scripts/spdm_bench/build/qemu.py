@@ -6,12 +6,12 @@ from pathlib import Path
 
 from spdm_bench.build import debian, trees
 from spdm_bench.build.layout import PROJECT, cache_dir, source_tree
+from spdm_bench.build.shared_code import PROTOCOL, mirror_with_shared_code
 from spdm_bench.build.steps import Job, Result, Step, made, made_path, parallel_jobs
 from spdm_bench.build.toolchain import compiler_version, objects_for
 
 DEVICES = PROJECT / "responder-devices"
 PATCHES = PROJECT / "qemu-patches"
-PROTOCOL = PROJECT / "protocol"
 
 # QEMU 10.0 needs a newer Meson than Debian 12 has. pycotap is for upstream's own source trees.
 PYTHON_TOOLS = ("meson==1.5.2", "distlib", "pycotap")
@@ -41,12 +41,7 @@ def _install_tools(job: Job) -> Result:
 
 def _build_library(job: Job) -> Result:
     tree = source_tree("responder")
-    trees.mirror(PROTOCOL, source_tree("protocol"))
-    trees.mirror(
-        DEVICES / "core",
-        tree,
-        {name: source_tree(name) for name in ("protocol", "libspdm", "mbedtls")},
-    )
+    mirror_with_shared_code(DEVICES / "core", tree)
     objects = objects_for("responder")
     job.run("make", parallel_jobs(), "-C", tree, f"O={objects}")
     archive = objects / "libspdm-responder.a"
@@ -57,10 +52,7 @@ def _build_qemu(job: Job) -> Result:
     tree = source_tree("qemu")
     library = made_path(job.results["responder"])
     trees.apply_series(job, PATCHES, tree)
-    trees.mirror(PROTOCOL, source_tree("protocol"))
-    trees.mirror(
-        DEVICES, tree / "hw/spdm", {"protocol": source_tree("protocol"), "lib": library.parent}
-    )
+    mirror_with_shared_code(DEVICES, tree / "hw/spdm", lib=library.parent)
     trees.copy_if_different(
         DEVICES / "devices.mak", tree / "configs/devices/x86_64-softmmu/spdm-bench.mak"
     )
