@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from checks import MIB, can_reach_host, can_read_disk
+from checks import MIB, can_reach_host, can_read_disk, medium_statistics
 
 from spdm_bench.credentials import generate_credentials
 
@@ -14,7 +14,7 @@ DEVICES = ("disk", "nic")
 
 def assert_no_io(machine, driver_cause, device_cause=""):
     assert machine.run("test -e /dev/vda || test -e /sys/class/net/eth0").status == 1
-    stats = next(d for d in machine.qmp("query-blockstats") if d["device"] == "medium")["stats"]
+    stats = medium_statistics(machine)
     assert stats["rd_operations"] == stats["wr_operations"] == 0
     for device in DEVICES:
         assert driver_cause in machine.logged_fault(device)

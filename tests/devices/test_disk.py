@@ -5,7 +5,7 @@ import random
 import subprocess
 
 import pytest
-from checks import MIB, fio_verify, healthy_status, wait_until
+from checks import MIB, fio_verify, healthy_status, medium_statistics, wait_until
 
 from spdm_bench.settings import Settings
 
@@ -103,8 +103,7 @@ def test_every_kind_of_request_crosses_in_a_record(guest, image, mode):
         # The zeros themselves did not cross.
         assert gained.device.bytes_opened < 4096
 
-        stats = next(d for d in machine.qmp("query-blockstats") if d["device"] == "medium")["stats"]
-        assert stats["flush_operations"] > 0
+        assert medium_statistics(machine)["flush_operations"] > 0
     expected = bytearray(original)
     expected[MIB : 2 * MIB] = bytes(MIB)
     expected[8 * MIB : 10 * MIB] = bytes(2 * MIB)
