@@ -117,6 +117,35 @@ def shell(
     open_shell(mode, parse_settings(assignments or ()))
 
 
+@app.command()
+def trace(
+    device: Annotated[str, typer.Option(metavar="NAME", help="rng, disk or nic.")] = "rng",
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: a new folder under runs/.")
+    ] = None,
+    assignments: SettingsOption = None,
+) -> None:
+    """Boot a guest, and show every SPDM message between it and one device."""
+    from spdm_bench.commands.trace import trace_device
+    from spdm_bench.settings import parse_settings
+
+    trace_device(device, parse_settings(assignments or ()), out, console)
+
+
+@app.command()
+def serve(
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free port.")
+    ] = 2323,
+    assignments: SettingsOption = None,
+) -> None:
+    """Offer the devices' responder on loopback, over spdm-emu's socket protocol."""
+    from spdm_bench.commands.serve import serve_responder
+    from spdm_bench.settings import parse_settings
+
+    serve_responder(port, parse_settings(assignments or ()))
+
+
 def _unwind(number: int, frame: FrameType | None) -> None:
     sys.exit(128 + number)
 
