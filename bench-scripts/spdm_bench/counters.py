@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-Device = Literal["disk", "nic"]
+Device = Literal["disk", "nic", "rng"]
 
 COUNTER_NAMES = (
     "handshakes",

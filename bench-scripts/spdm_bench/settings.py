@@ -1,12 +1,37 @@
 """What `--set KEY=VALUE` can change. Within a run, every mode gets the same settings."""
 
-from collections.abc import Iterable
-from typing import Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from spdm_bench.algorithms import (
+    ALGORITHMS,
+    DEFAULT_AEAD,
+    DEFAULT_REQUESTER_SIGNATURE,
+    DEFAULT_RESPONDER_SIGNATURE,
+    canonical,
+)
+from spdm_bench.certificates.files import read_key
+from spdm_bench.certificates.keys import SIGNATURE_SETTINGS, signature_of
 from spdm_bench.choices import LONGEST_ECHO, check_choice
 from spdm_bench.errors import InputError
+
+DEFAULT_FIRMWARE = "spdm-bench responder 1"
+LONGEST_FIRMWARE = 127
+FILE_SETTINGS = (
+    *("device_chain", "device_key", "device_root"),
+    *("guest_chain", "guest_key", "guest_root"),
+    "psk_file",
+)
 
 
 class Settings(BaseModel):
@@ -46,6 +71,83 @@ class Settings(BaseModel):
         default=45, ge=0.1, le=3600, description="seconds that a case may overrun its duration"
     )
 
+    spdm_version: str = Field(default="1.3", description="the version of SPDM")
+    responder_signature: str = Field(
+        default=DEFAULT_RESPONDER_SIGNATURE, description="how the devices sign"
+    )
+    requester_signature: str = Field(
+        default=DEFAULT_REQUESTER_SIGNATURE, description="how the guest signs"
+    )
+    hash: str = Field(default="sha384", description="the hash of transcripts and key derivation")
+    key_exchange: str = Field(default="ecdhe-p384", description="a certificate session's group")
+    aead: str = Field(default=DEFAULT_AEAD, description="the cipher of a session's records")
+    mutual_auth: bool = Field(
+        default=True, description="whether a certificate session authenticates the guest too"
+    )
+    session: str = Field(
+        default="auto", description="auto is both kinds for the RNG, and certificate elsewhere"
+    )
+
+    device_chain: str = Field(
+        default="", description="the devices' certificates in PEM or DER; empty is generated ones"
+    )
+    device_key: str = Field(default="", description="the private key of device_chain's leaf")
+    device_root: str = Field(default="", description="the root to trust for an outside responder")
+    guest_chain: str = Field(
+        default="", description="the guest's certificates in PEM or DER; empty is generated ones"
+    )
+    guest_key: str = Field(default="", description="the private key of guest_chain's leaf")
+    guest_root: str = Field(default="", description="the root to trust for an outside requester")
+    psk_file: str = Field(
+        default="", description="a pre-shared key of 8 to 64 bytes in hex; empty is a generated one"
+    )
+    device_firmware: str = Field(
+        default=DEFAULT_FIRMWARE, description="the devices' firmware measurement"
+    )
+    reference_firmware: str = Field(
+        default=DEFAULT_FIRMWARE, description="the firmware that the guest expects; empty is any"
+    )
+    rng_responder: int = Field(
+        default=0, ge=0, le=65535, description="loopback port of an outside responder for the RNG"
+    )
+
+    def algorithms(self, device: str) -> dict[str, str]:
+        """The keys and values that the C code takes, for "rng", "disk", "nic" or "serve"."""
+        chosen = {key.removeprefix("spdm_"): as_text(getattr(self, key)) for key in ALGORITHMS}
+        if self.session == "auto":
+            chosen["session"] = "both" if device == "rng" else "certificate"
+        return chosen
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_signatures_from_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
+        implied = {}
+        for side, setting in SIGNATURE_SETTINGS.items():
+            chain, key = f"{side}_chain", f"{side}_key"
+            if bool(values.get(chain)) != bool(values.get(key)):
+                given, absent = (chain, key) if values.get(chain) else (key, chain)
+                raise ValueError(f"{given} needs {absent} too")
+            if values.get(key) and setting not in values:
+                implied[setting] = signature_of(key, read_key(key, str(values[key])).public_key())
+        return values | implied
+
+    @field_validator(*ALGORITHMS, mode="before")
+    @classmethod
+    def _respell(cls, value: object, info: ValidationInfo) -> str:
+        return canonical(str(info.field_name), str(value))
+
+    @field_validator(*FILE_SETTINGS, mode="before")
+    @classmethod
+    def _accept_paths(cls, value: object) -> str:
+        return str(value)
+
+    @field_validator("device_firmware", "reference_firmware")
+    @classmethod
+    def _check_firmware(cls, text: str) -> str:
+        if not text.isprintable() or len(text.encode()) > LONGEST_FIRMWARE:
+            raise ValueError(f"It must be one line of at most {LONGEST_FIRMWARE} bytes")
+        return text
+
     @model_validator(mode="after")
     def _check_queues(self) -> Self:
         if self.disk_queues > self.guest_cpus:
@@ -56,8 +158,21 @@ class Settings(BaseModel):
         return self
 
 
+def as_text(value: object) -> str:
+    """A setting's value as `--set` takes it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def parse_settings(assignments: Iterable[str]) -> Settings:
     """Apply KEY=VALUE texts to the defaults. The last value given for a key wins."""
+    values = split_assignments(assignments)
+    for key in ALGORITHMS:
+        if "," in values.get(key, ""):
+            raise InputError(f"{key} takes one value here. Only `run` sweeps a list of values")
+    return validate_settings(values)
+
+
+def split_assignments(assignments: Iterable[str]) -> dict[str, str]:
     values = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
@@ -65,14 +180,18 @@ def parse_settings(assignments: Iterable[str]) -> Settings:
         if not equals:
             raise InputError(f"setting {key} needs a value: write --set {key}=VALUE")
         values[key] = value
+    return values
+
+
+def validate_settings(values: Mapping[str, str]) -> Settings:
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate(dict(values))
     except ValidationError as error:
         first = error.errors()[0]
         if not first["loc"]:
             raise InputError(str(first["ctx"]["error"])) from None
-        key = str(first["loc"][0])
+        key, reason = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
         raise InputError(
             f"bad value {values[key][:LONGEST_ECHO]!r} for {key} "
-            f"({Settings.model_fields[key].description}). {first['msg']}"
+            f"({Settings.model_fields[key].description}). {reason}"
         ) from None

@@ -57,8 +57,10 @@ def test_a_set_is_renewed_before_it_expires_and_then_kept(tmp_path):
     assert ensure_credentials(tmp_path) == renewed
 
 
-def test_the_initrd_holds_the_three_files_and_their_folders(foreign_credentials):
-    packed = pack_initrd(foreign_credentials.guest)
+def test_the_initrd_holds_the_guests_files_and_their_folders(foreign_credentials):
+    packed = pack_initrd(foreign_credentials.guest, "firmware 7")
     names = subprocess.run(["cpio", "--list"], input=packed, capture_output=True).stdout.split()
-    files = [b"lib/firmware/spdm/%s.der" % name for name in (b"chain", b"key", b"root")]
+    expected = (b"chain.der", b"key.der", b"psk.bin", b"reference.txt", b"root.der")
+    files = [b"lib/firmware/spdm/" + name for name in expected]
+    assert b"2 firmware 7\n" in packed
     assert names == [b"lib", b"lib/firmware", b"lib/firmware/spdm", *files]

@@ -23,7 +23,7 @@ RUNS = Path("runs")
 
 
 def run_benchmarks(plan: Plan, out: Path | None, console: Console, *, dry_run: bool) -> None:
-    RunFolder(out or _new_folder_name()).check_unused()
+    RunFolder(out or new_folder_name()).check_unused()
     check_memory(plan.settings)
     if dry_run:
         _print_plan(plan, console)
@@ -32,7 +32,7 @@ def run_benchmarks(plan: Plan, out: Path | None, console: Console, *, dry_run: b
     with console.status("Choosing the accelerator"):
         settings, reason = resolve_platform(artifacts, plan.settings)
     plan = replace(plan, settings=settings)
-    folder = RunFolder(out or _new_folder_name()).create(make_manifest(plan, artifacts, reason))
+    folder = RunFolder(out or new_folder_name()).create(make_manifest(plan, artifacts, reason))
     console.print(f"Using {settings.accelerator.upper()}: {reason}.")
     console.print(f"Taking {_size(plan)} into {folder.path}", soft_wrap=True)
     measure_and_report(plan, folder, partial(Machine, artifacts, settings), console)
@@ -86,7 +86,7 @@ def _measure(plan: Plan, folder: RunFolder, new_machine: NewMachine, console: Co
         Runner(plan, folder, new_machine, announce, show).run()
 
 
-def _new_folder_name() -> Path:
+def new_folder_name() -> Path:
     stamp = datetime.now().strftime("%Y-%m-%d-%H%M%S")
     names = (RUNS / (stamp if number == 1 else f"{stamp}-{number}") for number in count(1))
     return next(name for name in names if not name.exists())

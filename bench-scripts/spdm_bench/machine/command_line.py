@@ -14,6 +14,7 @@ from spdm_bench.settings import Settings
 GUEST_ADDRESS = "10.0.2.15"
 HOST_ADDRESS = "10.0.2.2"
 
+# Those with a requester in the kernel. The RNG's is a program.
 DEVICES: tuple[Device, ...] = ("disk", "nic")
 INIT = "/usr/sbin/spdm-bench-init"
 KERNEL_ARGUMENTS = (
@@ -92,12 +93,25 @@ def control_arguments(qmp_fd: int, commands_fd: int, *, terminal: bool) -> list[
     return arguments
 
 
-def driver_arguments(mode: str, overrides: Overrides) -> list[str]:
-    paths = {
-        device: MODES[overrides.driver_modes.get(device, mode)].data_path for device in DEVICES
-    }
-    switches = [f"spdm.{device}={path}" for device, path in paths.items()]
+def requester_data_path(device: Device, mode: str, overrides: Overrides) -> str:
+    return MODES[overrides.driver_modes.get(device, mode)].data_path
+
+
+def driver_arguments(
+    mode: str, overrides: Overrides, settings: Settings | None = None
+) -> list[str]:
+    paths = {device: requester_data_path(device, mode, overrides) for device in DEVICES}
+    algorithms = (settings or Settings()).algorithms("disk")
+    switches = [f"spdm.{key}={value}" for key, value in (*paths.items(), *algorithms.items())]
     return [f"init={INIT}", *switches, *overrides.kernel_arguments]
+
+
+def rng_arguments(settings: Settings, mode: str, overrides: Overrides) -> list[str]:
+    """The guest's command that speaks to the RNG in this mode."""
+    command = ["spdm-rng", "--data-path", requester_data_path("rng", mode, overrides)]
+    for key, value in settings.algorithms("rng").items():
+        command += ["--set", f"{key}={value}"]
+    return [*command, "--no-random"] if settings.rng_responder else command
 
 
 def device_arguments(
@@ -105,11 +119,16 @@ def device_arguments(
 ) -> list[str]:
     def device(name: Device, model: str, properties: Mapping[str, object]) -> str:
         device_mode = overrides.device_modes.get(name, mode)
-        spdm = {
+        algorithms = settings.algorithms(name)
+        spdm: dict[str, object] = {
             "spdm": "on",
             "spdm-credentials": credentials,
             "spdm-data-path": MODES[device_mode].data_path,
+            "spdm-firmware": settings.device_firmware,
+            **{f"spdm-{key.replace('_', '-')}": value for key, value in algorithms.items()},
         }
+        if name == "rng" and settings.rng_responder:
+            spdm["forward-port"] = settings.rng_responder
         switch = {} if device_mode == BASELINE else spdm
         extra = overrides.device_properties.get(name, {})
         return option(model, {"id": name, **properties, **switch, **extra})
@@ -125,4 +144,5 @@ def device_arguments(
         *("-device", device("disk", "virtio-blk-pci", disk)),
         *("-netdev", ",".join(["user,id=network,ipv6=off", *forwards])),
         *("-device", device("nic", "e1000", {"netdev": "network", "romfile": ""})),
+        *("-device", device("rng", "spdm-rng", {})),
     ]

@@ -12,15 +12,17 @@ from typing import Any, Self
 from qemu.qmp import ExecuteError, QMPError
 from qemu.qmp.legacy import QEMUMonitorProtocol
 
-from spdm_bench.build import Artifacts, cache_dir
+from spdm_bench.build import Artifacts
 from spdm_bench.counters import Device, EndStatus, LinkStatus
-from spdm_bench.credentials import ensure_credentials, pack_initrd
+from spdm_bench.credentials import pack_initrd
 from spdm_bench.errors import BenchError
 from spdm_bench.machine import command_line
 from spdm_bench.machine.accelerator import resolve_platform
 from spdm_bench.machine.channel import CommandChannel, CommandResult
 from spdm_bench.machine.command_line import GUEST_ADDRESS, Overrides
+from spdm_bench.machine.identities import machine_credentials
 from spdm_bench.machine.memory_files import memory_disk, memory_file
+from spdm_bench.machine.rng import rng_setup_script
 from spdm_bench.processes import STOP_SECONDS, child_process, last_line
 from spdm_bench.settings import Settings
 
@@ -68,6 +70,10 @@ class Machine:
         self._console_path = log_dir / "console.log"
         self._qemu_log_path = log_dir / "qemu.log"
         self._loss: GuestLostError | None = None
+        self._rng_is_ready = False
+        self._credentials = machine_credentials(self.settings, self._overrides)
+        if self.settings.session == "auto" and not self._credentials.have_psk:
+            self.settings = self.settings.model_copy(update={"session": "certificate"})
 
     def __enter__(self) -> Self:
         self.log_dir.mkdir(parents=True, exist_ok=True)
@@ -103,6 +109,24 @@ class Machine:
                 f"`{command}` ended with status {result.status}: {last_line(result.output)}"
             )
         return result.stdout
+
+    def prepare_rng(self) -> None:
+        """Bind the RNG to UIO, and give its requester the guest's credentials."""
+        if not self._rng_is_ready:
+            script = rng_setup_script(self._credentials.rng, self.settings.reference_firmware)
+            result = self.run(script, self.settings.case_timeout)
+            # Not check(), whose message would quote the script and the key in it.
+            if result.status != 0:
+                raise BenchError(f"cannot prepare the RNG: {last_line(result.output)}")
+            self._rng_is_ready = True
+
+    def rng_command(self, *arguments: str) -> list[str]:
+        """The RNG's requester, with this machine's data path and algorithms."""
+        return [*command_line.rng_arguments(self.settings, self.mode, self._overrides), *arguments]
+
+    def run_rng(self, *arguments: str, timeout: float | None = 60) -> CommandResult:
+        self.prepare_rng()
+        return self.run(shlex.join(self.rng_command(*arguments)), timeout)
 
     def qmp(self, command: str, /, **arguments: object) -> Any:
         with self._watching(f"QEMU hung: no answer to {command} within {QMP_SECONDS} s"):
@@ -141,17 +165,15 @@ class Machine:
 
     def _start_qemu(self, resources: ExitStack) -> None:
         settings, overrides = self.settings, self._overrides
-        credentials = ensure_credentials(cache_dir())
-        packed = pack_initrd(overrides.guest_credentials or credentials.guest)
+        packed = pack_initrd(self._credentials.kernel, settings.reference_firmware)
         initrd = resources.enter_context(memory_file("initrd", [packed]))
         disk_image = overrides.disk_image or resources.enter_context(
             memory_disk(settings.disk_size_mib, settings.seed)
         )
-        device_credentials = overrides.device_credentials or credentials.device
         qmp, qemu_qmp = map(resources.enter_context, socket.socketpair())
         commands, qemu_commands = map(resources.enter_context, socket.socketpair())
         fds = (qemu_qmp.fileno(), qemu_commands.fileno())
-        kernel_arguments = command_line.driver_arguments(self.mode, overrides)
+        kernel_arguments = command_line.driver_arguments(self.mode, overrides, settings)
         command = [
             *command_line.platform_arguments(
                 self._artifacts, settings, self._console_path, kernel_arguments
@@ -159,7 +181,7 @@ class Machine:
             *("-initrd", str(initrd)),
             *command_line.control_arguments(*fds, terminal=self._terminal),
             *command_line.device_arguments(
-                settings, self.mode, overrides, disk_image, device_credentials
+                settings, self.mode, overrides, disk_image, self._credentials.device
             ),
             *overrides.qemu_arguments,
         ]

@@ -1,0 +1,1 @@
+"""Reads and judges the certificates and keys that users bring."""
