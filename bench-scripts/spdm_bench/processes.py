@@ -8,6 +8,7 @@ from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
 STOP_SECONDS = 2
+DIES_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL", "--")
 
 
 @contextmanager
@@ -21,7 +22,7 @@ def child_process(
     """
     with log.open("wb") as output:
         process = subprocess.Popen(
-            ["setpriv", "--pdeathsig", "KILL", "--", *command],
+            [*DIES_WITH_PARENT, *command],
             stdin=None if terminal else subprocess.DEVNULL,
             stdout=None if terminal else output,
             stderr=output,
