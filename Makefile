@@ -3,7 +3,7 @@
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: bench build test lint packages
+.PHONY: bench build test lint packages test-packages
 .NOTPARALLEL:
 
 # Extra arguments: make bench ARGS="disk --rounds 6", make test ARGS="-k nic"
@@ -13,7 +13,7 @@ bench: build
 build: $(VENV)/installed
 	@$(BIN)/spdm-bench build
 
-test: lint build
+test: test-packages lint build
 	$(BIN)/pytest $(ARGS)
 
 lint: $(VENV)/installed-for-tests
@@ -24,6 +24,9 @@ lint: $(VENV)/installed-for-tests
 
 packages:
 	@scripts/install-packages
+
+test-packages:
+	@scripts/install-packages chromium
 
 $(VENV)/installed: pyproject.toml | packages
 	python3 -m venv $(VENV)
