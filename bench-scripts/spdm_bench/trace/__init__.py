@@ -1,0 +1,1 @@
+"""Records the messages between the guest and one device, decodes them and shows them."""

@@ -1,0 +1,108 @@
+"""Turns a device's packets into messages with names, fields and a place in a session."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from spdm_bench.counters import Device
+from spdm_bench.trace.fields import Field, Reader, one_of
+from spdm_bench.trace.layouts import control, data
+from spdm_bench.trace.layouts.connection import Connection
+from spdm_bench.trace.layouts.negotiation import TAG_SIZE
+from spdm_bench.trace.recording import Packet
+
+PLAIN, RECORD = 0x05, 0x06
+MCTP_TYPES = {PLAIN: "SPDM in the clear", RECORD: "encrypted record"}
+UNOPENED = "unopened record"
+
+
+@dataclass(frozen=True)
+class Message:
+    number: int
+    milliseconds: float
+    """Since the first message, by the device's clock."""
+    packet: Packet
+    name: str
+    main_fields: Sequence[str]
+    clear_fields: Sequence[Field]
+    wire_fields: Sequence[Field]
+    problem: str | None
+    session: int | None
+    """The id in the record's header, or None in the clear."""
+    starts_encryption: bool
+
+    @property
+    def encrypted(self) -> bool:
+        return self.session is not None
+
+    @property
+    def faulty(self) -> bool:
+        return self.problem is not None or self.name == "ERROR"
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(self.main_fields)
+
+    @property
+    def milestone(self) -> str | None:
+        """What to announce ahead of this message."""
+        return f"encryption begins: session {self.session:08x}" if self.starts_encryption else None
+
+
+def decode(packets: Sequence[Packet], device: Device) -> list[Message]:
+    connection = Connection()
+    # An id can be used again once its session has ended.
+    live_sessions: set[int | None] = set()
+    messages = []
+    for number, packet in enumerate(packets, 1):
+        wire, session = _read_wire(packet.wire)
+        name, clear = _read_clear(packet, device, connection)
+        problem = wire.problem or clear.problem
+        messages.append(
+            Message(
+                number,
+                (packet.time_ns - packets[0].time_ns) / 1e6,
+                packet,
+                name,
+                [*clear.highlights, problem] if problem else clear.highlights,
+                clear.fields,
+                wire.fields,
+                problem=problem,
+                session=session,
+                starts_encryption=session is not None and session not in live_sessions,
+            )
+        )
+        live_sessions.add(session)
+        if name == "END_SESSION_ACK":
+            live_sessions.discard(session)
+        elif name == "VERSION":
+            connection = Connection()
+            live_sessions.clear()
+    return messages
+
+
+def _read_wire(wire: bytes) -> tuple[Reader, int | None]:
+    reader, session = Reader(wire), None
+    with reader.whole():
+        if reader.number("MCTP type", 1, one_of(MCTP_TYPES)) == RECORD:
+            session = reader.number("session id", 4, "{:08x}".format)
+            reader.number("sequence number", 2)
+            reader.take("ciphertext", reader.number("length", 2) - TAG_SIZE)
+            reader.take("authentication tag", TAG_SIZE)
+        else:
+            reader.take("SPDM message", reader.left)
+    return reader, session
+
+
+def _read_clear(packet: Packet, device: Device, connection: Connection) -> tuple[str, Reader]:
+    reader = Reader(packet.clear)
+    if not packet.clear and packet.wire.startswith(bytes([RECORD])):
+        reader.problem = "the device could not open it"
+        return UNOPENED, reader
+    with reader.whole():
+        if packet.is_data:
+            name, layout = data.RECORDS[device, packet.from_requester]
+            layout(reader)
+        else:
+            name = control.name_of(packet.clear)
+            control.read_message(reader, connection, from_requester=packet.from_requester)
+    return name, reader

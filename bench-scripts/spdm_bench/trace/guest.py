@@ -1,0 +1,63 @@
+"""Boots a guest and makes one device go through a short session."""
+
+import secrets
+from pathlib import Path
+
+from spdm_bench.build import Artifacts
+from spdm_bench.counters import Device
+from spdm_bench.errors import BenchError
+from spdm_bench.machine import HOST_ADDRESS, Machine, Overrides
+from spdm_bench.machine.machine import SYSFS_FOLDERS
+from spdm_bench.modes import BASELINE
+from spdm_bench.processes import last_line
+from spdm_bench.settings import Settings
+from spdm_bench.trace.recording import Recording
+
+DEVICES: tuple[Device, ...] = ("rng", "disk", "nic")
+PSK_SIZE = 32
+TRANSFERS: dict[Device, str] = {
+    "disk": "printf 'Hello, disk' | dd of=/dev/vda bs=512 conv=sync oflag=direct && "
+    "dd if=/dev/vda of=/dev/null bs=512 count=1 iflag=direct",
+    "nic": f"ping -c 1 -W 5 {HOST_ADDRESS}",
+}
+
+
+def record(
+    artifacts: Artifacts, settings: Settings, device: Device, work: Path
+) -> tuple[Recording, str | None]:
+    """Return what crossed the bus, and the cause if the exchange failed."""
+    if not settings.psk_file:
+        # keys.json discloses the PSK, so it must not be the one that other runs use.
+        (work / "psk").write_text(secrets.token_hex(PSK_SIZE))
+        settings = settings.model_copy(update={"psk_file": str(work / "psk")})
+    events = work / "events.jsonl"
+    events.touch()
+    others = {other: BASELINE for other in DEVICES if other != device}
+    overrides = Overrides(
+        device_modes=others,
+        driver_modes=others,
+        device_properties={device: {"spdm-trace": events}},
+    )
+    machine = Machine(artifacts, settings, "secure", work, overrides)
+    failure = None
+    try:
+        with machine:
+            _exercise(machine, device)
+    except BenchError as error:
+        failure = str(error)
+    return Recording.parse(events.read_text()), failure
+
+
+def _exercise(machine: Machine, device: Device) -> None:
+    timeout = machine.settings.case_timeout
+    if device == "rng":
+        result = machine.run_rng(timeout=timeout)
+        if result.status != 0:
+            raise BenchError(last_line(result.stderr).removeprefix("spdm-rng: "))
+        return
+    if fault := machine.logged_fault(device):
+        raise BenchError(fault.removeprefix("spdm: "))
+    machine.check(TRANSFERS[device], timeout)
+    # A driver ends its sessions when it lets go of the device.
+    unbind = f"cd -P {SYSFS_FOLDERS[device]}/device && basename $PWD >driver/unbind"
+    machine.check(unbind, timeout)
