@@ -2,64 +2,20 @@
 #include "internal/libspdm_secured_message_lib.h"
 #include "library/spdm_transport_mctp_lib.h"
 
-#include "algorithms.h"
-#include "endpoint.h"
+#include "offer.h"
 
-#define MAX_MESSAGE	(SPDM_MAX_CONTROL - LIBSPDM_MCTP_TRANSPORT_HEADER_SIZE - \
-			 LIBSPDM_MCTP_TRANSPORT_TAIL_SIZE)
-
-/* A signature may take 2^this microseconds, which allows for emulation. */
-#define CRYPTO_TIMEOUT_EXPONENT	22
-
-/* These have the same bits in a request and in a response. */
-#define COMMON_CAPABILITIES	(SPDM_GET_CAPABILITIES_REQUEST_FLAGS_CERT_CAP |	\
-				 SPDM_GET_CAPABILITIES_REQUEST_FLAGS_CHAL_CAP |	\
-				 SPDM_GET_CAPABILITIES_REQUEST_FLAGS_ENCRYPT_CAP | \
-				 SPDM_GET_CAPABILITIES_REQUEST_FLAGS_MAC_CAP |	\
-				 SPDM_GET_CAPABILITIES_REQUEST_FLAGS_MUT_AUTH_CAP | \
-				 SPDM_GET_CAPABILITIES_REQUEST_FLAGS_KEY_EX_CAP | \
-				 SPDM_GET_CAPABILITIES_REQUEST_FLAGS_ENCAP_CAP | \
-				 SPDM_GET_CAPABILITIES_REQUEST_FLAGS_KEY_UPD_CAP)
-
-struct setting {
-	libspdm_data_type_t type;
-	size_t size;
-	uint64_t value;
+struct spdm_session_keys {
+	libspdm_secured_message_context_t keys;
+	struct spdm_endpoint *endpoint;
 };
 
-static const struct setting common_settings[] = {
-	{ LIBSPDM_DATA_SPDM_VERSION, 2,
-	  SPDM_PROTOCOL_VERSION << SPDM_VERSION_NUMBER_SHIFT_BIT },
-	{ LIBSPDM_DATA_CAPABILITY_CT_EXPONENT, 1, CRYPTO_TIMEOUT_EXPONENT },
-	{ LIBSPDM_DATA_MEASUREMENT_SPEC, 1, SPDM_MEASUREMENT_SPECIFICATION_DMTF },
-	{ LIBSPDM_DATA_BASE_ASYM_ALGO, 4, SPDM_RESPONDER_ASYM },
-	{ LIBSPDM_DATA_REQ_BASE_ASYM_ALG, 2, SPDM_REQUESTER_ASYM },
-	{ LIBSPDM_DATA_BASE_HASH_ALGO, 4, SPDM_HASH },
-	{ LIBSPDM_DATA_DHE_NAME_GROUP, 2, SPDM_DHE },
-	{ LIBSPDM_DATA_AEAD_CIPHER_SUITE, 2, SPDM_AEAD },
-	{ LIBSPDM_DATA_KEY_SCHEDULE, 2, SPDM_ALGORITHMS_KEY_SCHEDULE_HMAC_HASH },
-	{ LIBSPDM_DATA_OTHER_PARAMS_SUPPORT, 1, SPDM_ALGORITHMS_OPAQUE_DATA_FORMAT_1 },
-	{ LIBSPDM_DATA_LOCAL_SUPPORTED_SLOT_MASK, 1, 1 },
-	{ LIBSPDM_DATA_MAX_SPDM_SESSION_SEQUENCE_NUMBER, 8, SPDM_RECORDS_PER_KEY },
-	/* The byte order in which record.c makes its nonces. */
-	{ LIBSPDM_DATA_SEQUENCE_NUMBER_ENDIAN, 1,
-	  LIBSPDM_DATA_SESSION_SEQ_NUM_ENC_LITTLE_DEC_LITTLE },
-	{ LIBSPDM_DATA_MAX },
-};
-
-static const struct setting requester_settings[] = {
-	{ LIBSPDM_DATA_IS_REQUESTER, sizeof(bool), true },
-	{ LIBSPDM_DATA_CAPABILITY_FLAGS, 4, COMMON_CAPABILITIES },
-	{ LIBSPDM_DATA_MAX },
-};
-
-static const struct setting responder_settings[] = {
-	{ LIBSPDM_DATA_CAPABILITY_FLAGS, 4,
-	  COMMON_CAPABILITIES | SPDM_GET_CAPABILITIES_RESPONSE_FLAGS_MEAS_CAP_SIG },
-	{ LIBSPDM_DATA_MEASUREMENT_HASH_ALGO, 4, SPDM_MEASUREMENT_HASH },
-	{ LIBSPDM_DATA_MUT_AUTH_REQUESTED, 1,
-	  SPDM_KEY_EXCHANGE_RESPONSE_MUT_AUTH_REQUESTED_WITH_GET_DIGESTS },
-	{ LIBSPDM_DATA_MAX },
+const struct spdm_transport spdm_mctp = {
+	.header_size = LIBSPDM_MCTP_TRANSPORT_HEADER_SIZE,
+	.tail_size = LIBSPDM_MCTP_TRANSPORT_TAIL_SIZE,
+	.type_offset = offsetof(struct spdm_record_header, mctp_type),
+	.record_type = SPDM_MCTP_SECURED,
+	.encode = libspdm_transport_mctp_encode_message,
+	.decode = libspdm_transport_mctp_decode_message,
 };
 
 struct spdm_endpoint *spdm_endpoint_of(void *context)
@@ -67,23 +23,14 @@ struct spdm_endpoint *spdm_endpoint_of(void *context)
 	return ((libspdm_context_t *)context)->app_context_data_ptr;
 }
 
-static bool set(void *context, libspdm_data_type_t type, void *value, size_t size)
+struct spdm_endpoint *spdm_endpoint_of_keys(const void *keys)
 {
-	const libspdm_data_parameter_t local = { LIBSPDM_DATA_LOCATION_LOCAL };
-
-	return libspdm_set_data(context, type, &local, value, size) ==
-	       LIBSPDM_STATUS_SUCCESS;
+	return ((const struct spdm_session_keys *)keys)->endpoint;
 }
 
-static bool apply(void *context, const struct setting *setting)
+static size_t max_message(const struct spdm_transport *transport)
 {
-	for (; setting->type != LIBSPDM_DATA_MAX; setting++) {
-		uint64_t value = setting->value;
-
-		if (!set(context, setting->type, &value, setting->size))
-			return false;
-	}
-	return true;
+	return SPDM_MAX_CONTROL - transport->header_size - transport->tail_size;
 }
 
 static libspdm_return_t acquire_outbox(void *context, void **buffer)
@@ -122,24 +69,46 @@ static libspdm_return_t receive_message(void *context, size_t *size,
 	return LIBSPDM_STATUS_SUCCESS;
 }
 
+static libspdm_return_t encode_message(void *context, const uint32_t *session_id,
+				       bool is_app_message, bool is_request, size_t size,
+				       void *message, size_t *framed_size, void **framed)
+{
+	struct spdm_endpoint *endpoint = spdm_endpoint_of(context);
+
+	if (endpoint->tap)
+		endpoint->tap->sending(endpoint->tap, message, size);
+	return endpoint->config.transport->encode(context, session_id, is_app_message, is_request,
+						  size, message, framed_size, framed);
+}
+
 static libspdm_return_t decode_message(void *context, uint32_t **session_id,
 				       bool *is_app_message, bool is_request,
-				       size_t transport_size, void *transport_message,
-				       size_t *size, void **message)
+				       size_t framed_size, void *framed, size_t *size,
+				       void **message)
 {
-	libspdm_return_t status;
+	struct spdm_endpoint *endpoint = spdm_endpoint_of(context);
+	const struct spdm_transport *transport = endpoint->config.transport;
+	libspdm_return_t status = transport->decode(context, session_id, is_app_message,
+						    is_request, framed_size, framed, size, message);
 
-	status = libspdm_transport_mctp_decode_message(context, session_id, is_app_message,
-						       is_request, transport_size,
-						       transport_message, size, message);
-	/* libspdm would copy it into MAX_MESSAGE bytes, unchecked. */
-	if (status == LIBSPDM_STATUS_SUCCESS && *size > MAX_MESSAGE)
-		status = LIBSPDM_STATUS_INVALID_MSG_SIZE;
+	endpoint->peer_refused = false;
+	if (status != LIBSPDM_STATUS_SUCCESS)
+		return status;
+	/* libspdm would copy it into a buffer of this size, unchecked. */
+	if (*size > max_message(transport)) {
+		endpoint->size_error = SPDM_ERROR_CODE_REQUEST_TOO_LARGE;
+		return LIBSPDM_STATUS_INVALID_MSG_SIZE;
+	}
+	if (endpoint->tap)
+		endpoint->tap->received(endpoint->tap, *message, *size);
+	if (!*is_app_message && *size < sizeof(spdm_message_header_t)) {
+		endpoint->size_error = SPDM_ERROR_CODE_INVALID_REQUEST;
+		return LIBSPDM_STATUS_INVALID_MSG_SIZE;
+	}
 	/* In an encapsulated exchange, libspdm reports an ERROR as a malformed message. */
-	spdm_endpoint_of(context)->peer_refused =
-		status == LIBSPDM_STATUS_SUCCESS && *size >= sizeof(spdm_message_header_t) &&
+	endpoint->peer_refused = !*is_app_message &&
 		((spdm_message_header_t *)*message)->request_response_code == SPDM_ERROR;
-	return status;
+	return LIBSPDM_STATUS_SUCCESS;
 }
 
 static bool verify_peer(void *opaque, uint8_t slot, size_t size,
@@ -151,31 +120,42 @@ static bool verify_peer(void *opaque, uint8_t slot, size_t size,
 
 	/* libspdm is about to overwrite the key from the last chain, unfreed. */
 	if (*old_key)
-		libspdm_asym_free(endpoint->identity.is_requester ?
-				  SPDM_RESPONDER_ASYM : SPDM_REQUESTER_ASYM, *old_key);
+		libspdm_asym_free(endpoint->identity.peer_signature, *old_key);
 	*old_key = NULL;
 
 	endpoint->refusal = spdm_identity_verify_peer(&endpoint->identity, chain, size);
 	return !endpoint->refusal;
 }
 
+static void *create_context(struct spdm_endpoint *endpoint)
+{
+	void *keys[SPDM_MAX_SESSIONS];
+
+	endpoint->keys = spdm_calloc(SPDM_MAX_SESSIONS, sizeof(*endpoint->keys));
+	if (endpoint->keys)
+		endpoint->context = spdm_calloc(1, sizeof(libspdm_context_t));
+	if (!endpoint->context)
+		return NULL;
+	for (int i = 0; i < SPDM_MAX_SESSIONS; i++) {
+		endpoint->keys[i].endpoint = endpoint;
+		keys[i] = &endpoint->keys[i].keys;
+	}
+	libspdm_init_context_with_secured_context(endpoint->context, keys, SPDM_MAX_SESSIONS);
+	return endpoint->context;
+}
+
 static const char *init_context(struct spdm_endpoint *endpoint)
 {
-	struct spdm_identity *identity = &endpoint->identity;
-	void *context = spdm_calloc(1, libspdm_get_context_size());
+	const struct spdm_transport *transport = endpoint->config.transport;
+	void *context = create_context(endpoint);
 	size_t scratch_size;
 
 	if (!context)
 		return "out of memory";
-	libspdm_init_context(context);
-	endpoint->context = context;
-
 	libspdm_register_device_io_func(context, send_message, receive_message);
-	libspdm_register_transport_layer_func(context, MAX_MESSAGE,
-					      LIBSPDM_MCTP_TRANSPORT_HEADER_SIZE,
-					      LIBSPDM_MCTP_TRANSPORT_TAIL_SIZE,
-					      libspdm_transport_mctp_encode_message,
-					      decode_message);
+	libspdm_register_transport_layer_func(context, max_message(transport),
+					      transport->header_size, transport->tail_size,
+					      encode_message, decode_message);
 	libspdm_register_device_buffer_func(context, SPDM_MAX_CONTROL,
 					    SPDM_MAX_CONTROL, acquire_outbox,
 					    release_box, acquire_inbox, release_box);
@@ -186,46 +166,42 @@ static const char *init_context(struct spdm_endpoint *endpoint)
 	if (!endpoint->scratch)
 		return "out of memory";
 	libspdm_set_scratch_buffer(context, endpoint->scratch, scratch_size);
-
-	if (!set(context, LIBSPDM_DATA_APP_CONTEXT_DATA, &endpoint, sizeof(endpoint)) ||
-	    !apply(context, common_settings) ||
-	    !apply(context, identity->is_requester ? requester_settings : responder_settings) ||
-	    !set(context, LIBSPDM_DATA_LOCAL_PUBLIC_CERT_CHAIN, identity->chain,
-		 identity->chain_size))
-		return "libspdm refused its settings";
-	return NULL;
+	return spdm_make_offer(endpoint) ? NULL : "libspdm refused its settings";
 }
 
-const char *spdm_endpoint_init(struct spdm_endpoint *endpoint, bool is_requester,
-			       const struct spdm_blob *credentials,
-			       enum spdm_data_path path,
-			       unsigned int session_count)
+const char *spdm_endpoint_init(struct spdm_endpoint *endpoint,
+			       const struct spdm_endpoint_config *config)
 {
-	const char *cause = spdm_identity_load(&endpoint->identity, is_requester,
-					       credentials);
+	enum spdm_cipher cipher = spdm_chosen(&config->policy, AEAD);
 
-	if (cause)
-		return cause;
-	endpoint->session_count = session_count;
-	for (unsigned int i = 0; i < session_count; i++) {
+	endpoint->config = *config;
+	for (unsigned int i = 0; i < config->session_count; i++) {
 		struct spdm_session *session = &endpoint->sessions[i];
 
-		if (!spdm_stream_init(&session->tx, path, is_requester) ||
-		    !spdm_stream_init(&session->rx, path, !is_requester))
+		if (!spdm_stream_init(&session->tx, config->path, cipher, config->is_requester) ||
+		    !spdm_stream_init(&session->rx, config->path, cipher, !config->is_requester))
 			return "the cipher could not be set up";
 	}
 	return init_context(endpoint);
+}
+
+const char *spdm_endpoint_load(struct spdm_endpoint *endpoint,
+			       const struct spdm_blob *credentials)
+{
+	return spdm_identity_load(&endpoint->identity, endpoint->config.is_requester,
+				  &endpoint->config.policy, credentials) ?:
+	       spdm_offer_chain(endpoint) ? NULL : "libspdm refused chain.der";
 }
 
 void spdm_endpoint_reset(struct spdm_endpoint *endpoint)
 {
 	libspdm_context_t *context = endpoint->context;
 
-	for (unsigned int i = 0; i < endpoint->session_count; i++)
+	for (unsigned int i = 0; i < endpoint->config.session_count; i++)
 		spdm_endpoint_unbind(endpoint, i);
 	/* GET_VERSION clears these, and libspdm needs them to free the peer's key. */
-	context->connection_info.algorithm.base_asym_algo = SPDM_RESPONDER_ASYM;
-	context->connection_info.algorithm.req_base_asym_alg = SPDM_REQUESTER_ASYM;
+	context->connection_info.algorithm.base_asym_algo = endpoint->identity.peer_signature;
+	context->connection_info.algorithm.req_base_asym_alg = endpoint->identity.peer_signature;
 	libspdm_deinit_context(context);
 	libspdm_reset_context(context);
 	if (endpoint->scratch)
@@ -236,12 +212,13 @@ void spdm_endpoint_destroy(struct spdm_endpoint *endpoint)
 {
 	if (endpoint->context)
 		spdm_endpoint_reset(endpoint);
-	for (unsigned int i = 0; i < endpoint->session_count; i++) {
+	for (unsigned int i = 0; i < endpoint->config.session_count; i++) {
 		spdm_stream_destroy(&endpoint->sessions[i].tx);
 		spdm_stream_destroy(&endpoint->sessions[i].rx);
 	}
 	spdm_free(endpoint->scratch);
 	spdm_free(endpoint->context);
+	spdm_free(endpoint->keys);
 	spdm_identity_destroy(&endpoint->identity);
 }
 
@@ -258,23 +235,13 @@ bool spdm_endpoint_is_established(const struct spdm_endpoint *endpoint,
 const char *spdm_endpoint_bind(struct spdm_endpoint *endpoint, unsigned int index)
 {
 	const libspdm_context_t *context = endpoint->context;
-	const libspdm_device_algorithm_t *chosen = &context->connection_info.algorithm;
 	const libspdm_session_info_t *info = &context->session_info[index];
 	libspdm_secured_message_context_t *secured = info->secured_message_context;
 	struct spdm_session *session = &endpoint->sessions[index];
+	const char *cause = spdm_session_weakness(endpoint, index);
 
-	/* libspdm does without either of these if the peer does not offer it. */
-	if (!info->mut_auth_requested)
-		return "the peer omitted mutual authentication";
-	if (secured->session_type != LIBSPDM_SESSION_TYPE_ENC_MAC)
-		return "the peer omitted encryption";
-	if (chosen->base_asym_algo != SPDM_RESPONDER_ASYM ||
-	    chosen->req_base_asym_alg != SPDM_REQUESTER_ASYM ||
-	    chosen->base_hash_algo != SPDM_HASH ||
-	    chosen->dhe_named_group != SPDM_DHE ||
-	    chosen->aead_cipher_suite != SPDM_AEAD)
-		return "the peer chose other algorithms";
-
+	if (cause)
+		return cause;
 	if (!spdm_stream_bind(&session->tx, secured, info->session_id) ||
 	    !spdm_stream_bind(&session->rx, secured, info->session_id))
 		return "the cipher refused a key";
@@ -291,7 +258,7 @@ struct spdm_traffic spdm_endpoint_traffic(const struct spdm_endpoint *endpoint)
 {
 	struct spdm_traffic traffic = { 0 };
 
-	for (unsigned int i = 0; i < endpoint->session_count; i++) {
+	for (unsigned int i = 0; i < endpoint->config.session_count; i++) {
 		const struct spdm_session *session = &endpoint->sessions[i];
 
 		traffic.records_sealed += session->tx.records;

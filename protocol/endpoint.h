@@ -12,16 +12,54 @@ struct spdm_session {
 	struct spdm_stream rx;
 };
 
+/* How messages are framed. The functions are libspdm's own for that transport. */
+struct spdm_transport {
+	uint32_t header_size;
+	uint32_t tail_size;
+	/* The byte at this offset says whether a message is a record. */
+	size_t type_offset;
+	uint8_t record_type;
+	uint32_t (*encode)(void *context, const uint32_t *session_id, bool is_app_message,
+			   bool is_request, size_t size, void *message, size_t *framed_size,
+			   void **framed);
+	uint32_t (*decode)(void *context, uint32_t **session_id, bool *is_app_message,
+			   bool is_request, size_t framed_size, void *framed, size_t *size,
+			   void **message);
+};
+
+extern const struct spdm_transport spdm_mctp;
+
+struct spdm_endpoint_config {
+	bool is_requester;
+	struct spdm_policy policy;
+	const struct spdm_transport *transport;
+	enum spdm_data_path path;
+	unsigned int session_count;
+	/* The period that a responder asks for. Zero asks for no heartbeats. */
+	uint8_t heartbeat_seconds;
+};
+
+/* Shown what is otherwise never seen outside an endpoint. Only a trace has one. */
+struct spdm_tap {
+	void (*received)(struct spdm_tap *tap, const void *message, size_t size);
+	void (*sending)(struct spdm_tap *tap, const void *message, size_t size);
+	void (*dhe_secret)(struct spdm_tap *tap, const void *secret, size_t size);
+};
+
 struct spdm_endpoint {
+	struct spdm_endpoint_config config;
+	struct spdm_tap *tap;
 	void *context;
+	struct spdm_session_keys *keys;
 	void *scratch;
 	struct spdm_identity identity;
 	/* Why the peer's chain was last refused. */
 	const char *refusal;
 	/* Whether the last message received was an ERROR. */
 	bool peer_refused;
+	/* The ERROR code that it earned, if libspdm could not be shown it. */
+	uint8_t size_error;
 
-	unsigned int session_count;
 	struct spdm_session sessions[SPDM_MAX_SESSIONS];
 
 	/*
@@ -44,15 +82,18 @@ struct spdm_traffic {
 };
 
 /*
- * @endpoint starts zeroed, and is destroyed even if this fails. Returns the
- * cause of a failure, or NULL.
+ * @endpoint starts zeroed, and is destroyed even if these fail. They return the
+ * cause of a failure, or NULL. Credentials are needed from GET_DIGESTS on.
  */
-const char *spdm_endpoint_init(struct spdm_endpoint *endpoint, bool is_requester,
-			       const struct spdm_blob *credentials,
-			       enum spdm_data_path path,
-			       unsigned int session_count);
+const char *spdm_endpoint_init(struct spdm_endpoint *endpoint,
+			       const struct spdm_endpoint_config *config);
+const char *spdm_endpoint_load(struct spdm_endpoint *endpoint,
+			       const struct spdm_blob *credentials);
 void spdm_endpoint_destroy(struct spdm_endpoint *endpoint);
+
+/* From the libspdm context, and from one of its secured message contexts. */
 struct spdm_endpoint *spdm_endpoint_of(void *context);
+struct spdm_endpoint *spdm_endpoint_of_keys(const void *keys);
 
 /* Forgets the connection and wipes every session's keys. */
 void spdm_endpoint_reset(struct spdm_endpoint *endpoint);

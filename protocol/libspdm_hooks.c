@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The functions that libspdm expects of its host, where both ends share them. */
-#include "internal/libspdm_common_lib.h"
+#include "internal/libspdm_secured_message_lib.h"
 #include "library/malloclib.h"
 #include "library/rnglib.h"
 
@@ -40,13 +40,26 @@ bool libspdm_requester_data_sign(void *context, spdm_version_number_t version,
 					  message, size, signature, signature_size);
 }
 
+/* libspdm signs KEY_EXCHANGE_RSP after it has made this secret, and before it wipes it. */
+static void tap_dhe_secret(libspdm_context_t *context, struct spdm_tap *tap)
+{
+	libspdm_secured_message_context_t *keys =
+		libspdm_get_secured_message_context_via_session_id(context,
+								   context->latest_session_id);
+
+	tap->dhe_secret(tap, keys->master_secret.dhe_secret, keys->dhe_key_size);
+}
+
 bool libspdm_responder_data_sign(void *context, spdm_version_number_t version,
 				 uint8_t op_code, uint32_t asym, uint32_t hash,
 				 bool is_hash, const uint8_t *message, size_t size,
 				 uint8_t *signature, size_t *signature_size)
 {
-	const struct spdm_identity *identity = &spdm_endpoint_of(context)->identity;
+	const struct spdm_endpoint *endpoint = spdm_endpoint_of(context);
+	const struct spdm_identity *identity = &endpoint->identity;
 
+	if (endpoint->tap && op_code == SPDM_KEY_EXCHANGE_RSP)
+		tap_dhe_secret(context, endpoint->tap);
 	return is_hash && !identity->is_requester &&
 	       libspdm_asym_sign_hash(version, op_code, asym, hash, identity->key,
 				      message, size, signature, signature_size);

@@ -12,13 +12,13 @@ bool spdm_random(void *buffer, size_t size);
 /* Seconds since 1970, for the validity of certificates. */
 long spdm_time(long *unused);
 
-/* AES-256-GCM, as fast as this end can do it, with its key expanded once. */
+/* A cipher, as fast as this end can do it, with its key expanded once. */
 struct spdm_aead;
 
-struct spdm_aead *spdm_aead_create(void);
+struct spdm_aead *spdm_aead_create(enum spdm_cipher cipher);
 void spdm_aead_destroy(struct spdm_aead *aead);
 const char *spdm_aead_name(const struct spdm_aead *aead);
-bool spdm_aead_set_key(struct spdm_aead *aead, const uint8_t *key);
+bool spdm_aead_set_key(struct spdm_aead *aead, const uint8_t *key, size_t size);
 
 /* Both work in place, on associated data, text and tag laid end to end. */
 bool spdm_aead_seal(struct spdm_aead *aead, uint8_t *nonce, uint8_t *buffer,

@@ -27,14 +27,15 @@ static const libspdm_secured_message_callbacks_t mctp_binding = {
 };
 
 bool spdm_stream_init(struct spdm_stream *stream, enum spdm_data_path path,
-		      bool carries_requests)
+		      enum spdm_cipher cipher, bool carries_requests)
 {
 	*stream = (struct spdm_stream){
 		.path = path,
+		.key_size = libspdm_get_aead_key_size(cipher),
 		.carries_requests = carries_requests,
 	};
 	if (path == SPDM_PATH_SECURE)
-		stream->aead = spdm_aead_create();
+		stream->aead = spdm_aead_create(cipher);
 	else
 		stream->scratch = spdm_calloc(1, SPDM_MAX_RECORD);
 	return stream->aead || stream->scratch;
@@ -67,7 +68,7 @@ bool spdm_stream_bind(struct spdm_stream *stream, void *session,
 	}
 	stream->session_id = session_id;
 	stream->session = NULL;
-	if (stream->aead && !spdm_aead_set_key(stream->aead, key))
+	if (stream->aead && !spdm_aead_set_key(stream->aead, key, stream->key_size))
 		return false;
 	stream->session = session;
 	return true;
@@ -75,11 +76,11 @@ bool spdm_stream_bind(struct spdm_stream *stream, void *session,
 
 void spdm_stream_unbind(struct spdm_stream *stream)
 {
-	static const uint8_t blank_key[SPDM_KEY_SIZE];
+	static const uint8_t blank_key[SPDM_MAX_KEY_SIZE];
 
 	stream->session = NULL;
 	if (stream->aead)
-		spdm_aead_set_key(stream->aead, blank_key);
+		spdm_aead_set_key(stream->aead, blank_key, stream->key_size);
 	if (stream->scratch)
 		libspdm_zero_mem(stream->scratch, SPDM_MAX_RECORD);
 }
@@ -249,4 +250,13 @@ const char *spdm_data_path_name(enum spdm_data_path path)
 	};
 
 	return names[path];
+}
+
+bool spdm_data_path_by_name(const char *name, enum spdm_data_path *path)
+{
+	for (*path = SPDM_PATH_OFF; *path <= SPDM_PATH_PORTABLE; ++*path) {
+		if (!strcmp(name, spdm_data_path_name(*path)))
+			return true;
+	}
+	return false;
 }

@@ -18,6 +18,7 @@
  */
 struct spdm_stream {
 	enum spdm_data_path path;
+	size_t key_size;
 	bool carries_requests;
 	uint32_t session_id;
 	void *session;		/* libspdm's keys and counters; NULL if unbound */
@@ -32,7 +33,7 @@ struct spdm_stream {
 /* The functions that can fail for several reasons return the cause, or NULL. */
 
 bool spdm_stream_init(struct spdm_stream *stream, enum spdm_data_path path,
-		      bool carries_requests);
+		      enum spdm_cipher cipher, bool carries_requests);
 void spdm_stream_destroy(struct spdm_stream *stream);
 
 /* Takes up a session's current key. Call it again after a key update. */
@@ -51,5 +52,6 @@ const char *spdm_stream_open(struct spdm_stream *stream, uint8_t *record,
 
 const char *spdm_stream_cipher(const struct spdm_stream *stream);
 const char *spdm_data_path_name(enum spdm_data_path path);
+bool spdm_data_path_by_name(const char *name, enum spdm_data_path *path);
 
 #endif

@@ -45,7 +45,15 @@ struct spdm_data_header {
 	uint16_t vendor;
 } SPDM_PACKED;
 
-#define SPDM_KEY_SIZE		32
+/* Numbered as DSP0274 numbers them. */
+enum spdm_cipher {
+	SPDM_AES_128_GCM = 1,
+	SPDM_AES_256_GCM = 2,
+	SPDM_CHACHA20_POLY1305 = 4,
+};
+
+#define SPDM_MAX_KEY_SIZE	32
+#define SPDM_MAX_HASH_SIZE	64
 #define SPDM_IV_SIZE		12
 #define SPDM_TAG_SIZE		16
 #define SPDM_MAX_PADDING	32
@@ -66,8 +74,45 @@ struct spdm_data_header {
 /* At most 2^34 AES blocks under one key, which is within TLS 1.3's limit. */
 #define SPDM_RECORDS_PER_KEY	(1U << 22)
 
+#define SPDM_DEFAULT_HEARTBEAT_SECONDS	60
+
 /* Each queue of a device has a session of its own. */
 #define SPDM_MAX_SESSIONS	4
+
+/* RNG. docs/rng.md describes each register. */
+
+/* QEMU sets this id aside for experiments. */
+#define SPDM_RNG_VENDOR		0x1af4
+#define SPDM_RNG_DEVICE		0x10f0
+#define SPDM_RNG_MAGIC		0x474e5253	/* "SRNG" */
+#define SPDM_RNG_MAILBOX	0x1000
+#define SPDM_RNG_BAR_SIZE	(SPDM_RNG_MAILBOX + SPDM_MAX_CONTROL)
+
+enum spdm_rng_register {
+	SPDM_RNG_REG_MAGIC		= 0x00,
+	SPDM_RNG_REG_STATUS		= 0x04,
+	SPDM_RNG_REG_LENGTH		= 0x08,
+	SPDM_RNG_REG_DOORBELL		= 0x0c,
+	SPDM_RNG_REG_ACKNOWLEDGE	= 0x10,
+	SPDM_RNG_REG_CLEAR_RANDOM	= 0x14,
+};
+
+enum spdm_rng_status {
+	SPDM_RNG_BUSY = 1,
+	SPDM_RNG_DONE = 2,
+	SPDM_RNG_HAS_SPDM = 4,
+};
+
+enum spdm_rng_command {
+	SPDM_RNG_CONTROL = 1,
+	SPDM_RNG_DATA = 2,
+	SPDM_RNG_RESET = 3,
+};
+
+/* The response's payload is this many random bytes. */
+struct spdm_rng_request {
+	uint8_t count;
+};
 
 /* Disk */
 

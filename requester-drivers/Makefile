@@ -4,7 +4,7 @@
 SPDM_TOP := $(src)
 include $(src)/protocol/sources.mk
 
-ours := $(call spdm_objects_in,*.c) $(SPDM_PROTOCOL_OBJECTS)
+ours := $(call spdm_objects_in,*.c) $(SPDM_PROTOCOL_OBJECTS) $(SPDM_STEP_OBJECTS)
 upstream := $(SPDM_UPSTREAM_OBJECTS) $(SPDM_REQUESTER_OBJECTS)
 
 obj-$(CONFIG_SPDM_REQUESTER) += spdm.o

@@ -1,165 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/random.h>
-#include <linux/slab.h>
-
-#include "library/spdm_crypt_lib.h"
-#include "library/spdm_requester_lib.h"
 
 #include "control.h"
-#include "protocol/algorithms.h"
-
-#define SLOT		0
-#define ALL_MEASURED	SPDM_CHALLENGE_REQUEST_ALL_MEASUREMENTS_HASH
 
 static bool exchange(struct spdm_endpoint *endpoint, const void *message, size_t size)
 {
-	struct spdm_requester *requester = container_of(endpoint, typeof(*requester), endpoint);
+	struct spdm_requester *requester = container_of(endpoint, typeof(*requester),
+							connection.endpoint);
 	ssize_t result = requester->ops->exchange(requester, message, size, endpoint->inbox);
 
-	requester->transport_error = min_t(ssize_t, result, 0);
+	requester->connection.silence = result == -ETIMEDOUT ?
+		"the device did not answer in time" :
+		"the device gave no SPDM response (is its SPDM switch on?)";
 	endpoint->inbox_size = max_t(ssize_t, result, 0);
 	return result > 0;
 }
 
-static const char *describe(const struct spdm_requester *requester, libspdm_return_t status)
+static const char *in_step(struct spdm_requester *requester, const char *step, const char *cause)
 {
-	if (requester->endpoint.refusal)
-		return requester->endpoint.refusal;
-	if (requester->endpoint.peer_refused)
-		return "the device refused (its log says why)";
-	switch (status) {
-	case LIBSPDM_STATUS_SEND_FAIL:
-		return requester->transport_error == -ETIMEDOUT ?
-		       "the device did not answer in time" :
-		       "the device gave no SPDM response (is its SPDM switch on?)";
-	case LIBSPDM_STATUS_VERIF_FAIL:
-		return "a signature or MAC is wrong";
-	case LIBSPDM_STATUS_NEGOTIATION_FAIL:
-		return "no version or algorithm in common";
-	case LIBSPDM_STATUS_UNSUPPORTED_CAP:
-		return "the device lacks a capability";
-	case LIBSPDM_STATUS_INVALID_MSG_SIZE:
-	case LIBSPDM_STATUS_INVALID_MSG_FIELD:
-		return "the response is malformed";
-	case LIBSPDM_STATUS_CRYPTO_ERROR:
-		return "a cryptographic operation failed";
-	default:
-		return "libspdm failed";
-	}
-}
-
-/* Only exact success passes: libspdm reports some faults as warnings. */
-static const char *check(struct spdm_requester *requester, const char *step,
-			 libspdm_return_t status)
-{
-	if (status == LIBSPDM_STATUS_SUCCESS)
+	if (!cause)
 		return NULL;
-	snprintf(requester->failure_text, sizeof(requester->failure_text),
-		 "%s: %s (status %#x)", step, describe(requester, status), status);
+	snprintf(requester->failure_text, sizeof(requester->failure_text), "%s: %s", step, cause);
 	return requester->failure_text;
 }
 
-static const char *get_certificate(struct spdm_requester *requester)
+static const char *authenticate(struct spdm_requester *requester)
 {
-	void *context = requester->endpoint.context;
-	void *buffer __free(kfree) = kmalloc(SPDM_MAX_CHAIN, GFP_KERNEL);
-	size_t size = SPDM_MAX_CHAIN;
-	u8 slots;
+	struct spdm_connection *connection = &requester->connection;
 
-	if (!buffer)
-		return "out of memory";
-	return check(requester, "digests", libspdm_get_digest(context, NULL, &slots, buffer)) ?:
-	       check(requester, "certificate",
-		     libspdm_get_certificate(context, NULL, SLOT, &size, buffer));
-}
-
-static const char *get_measurements(struct spdm_requester *requester)
-{
-	const u8 sign = SPDM_GET_MEASUREMENTS_REQUEST_ATTRIBUTES_GENERATE_SIGNATURE;
-	const u8 all = SPDM_GET_MEASUREMENTS_REQUEST_MEASUREMENT_OPERATION_ALL_MEASUREMENTS;
-	u8 blocks;
-
-	requester->measurements_size = sizeof(requester->measurements);
-	return check(requester, "measurements",
-		     libspdm_get_measurement(requester->endpoint.context, NULL, sign, all, SLOT,
-					     NULL, &blocks, &requester->measurements_size,
-					     requester->measurements));
-}
-
-/* Ties the measurements that we show to the device that signed @summary. */
-static const char *check_summary(const struct spdm_requester *requester, const u8 *summary)
-{
-	u8 expected[SPDM_HASH_SIZE];
-
-	if (!libspdm_hash_all(SPDM_HASH, requester->measurements, requester->measurements_size,
-			      expected) ||
-	    memcmp(expected, summary, sizeof(expected)))
-		return "the device's measurements changed during the handshake";
-	return NULL;
-}
-
-static const char *start_session(struct spdm_requester *requester, unsigned int index)
-{
-	struct spdm_endpoint *endpoint = &requester->endpoint;
-	u8 summary[LIBSPDM_MAX_HASH_SIZE];
-	u8 heartbeat_period;
-	u32 session_id;
-
-	return check(requester, "key exchange",
-		     libspdm_start_session(endpoint->context, false, NULL, 0, ALL_MEASURED, SLOT,
-					   0, &session_id, &heartbeat_period, summary)) ?:
-	       check_summary(requester, summary) ?:
-	       spdm_endpoint_bind(endpoint, index);
+	return in_step(requester, "digests", spdm_get_digests(connection)) ?:
+	       in_step(requester, "certificate", spdm_get_certificate(connection)) ?:
+	       in_step(requester, "challenge", spdm_challenge(connection));
 }
 
 const char *spdm_handshake(struct spdm_requester *requester)
 {
-	struct spdm_endpoint *endpoint = &requester->endpoint;
-	u8 summary[LIBSPDM_MAX_HASH_SIZE];
+	enum spdm_session_kind kind = spdm_uses_psk(requester) ? SPDM_BY_PSK : SPDM_BY_CERTIFICATE;
+	struct spdm_connection *connection = &requester->connection;
 	const char *cause;
 
-	endpoint->send = exchange;
+	connection->endpoint.send = exchange;
 	if (wait_for_random_bytes())
 		return "interrupted";
 
-	cause = check(requester, "version, capabilities and algorithms",
-		      libspdm_init_connection(endpoint->context, false)) ?:
-		get_certificate(requester) ?:
-		check(requester, "challenge",
-		      libspdm_challenge(endpoint->context, NULL, SLOT, ALL_MEASURED, summary,
-					NULL)) ?:
-		get_measurements(requester) ?:
-		check_summary(requester, summary);
+	cause = in_step(requester, "version, capabilities and algorithms",
+			spdm_get_version(connection) ?: spdm_get_capabilities(connection) ?:
+			spdm_negotiate_algorithms(connection)) ?:
+		(kind == SPDM_BY_PSK ? NULL : authenticate(requester)) ?:
+		in_step(requester, "measurements", spdm_get_measurements(connection));
 
-	for (unsigned int i = 0; !cause && i < endpoint->session_count; i++) {
-		cause = start_session(requester, i);
+	for (unsigned int i = 0; !cause && i < connection->endpoint.config.session_count; i++) {
+		cause = in_step(requester, "key exchange",
+				spdm_exchange_keys(connection, i, kind) ?:
+				spdm_finish(connection, i));
 		requester->handshakes += !cause;
 	}
 	return cause;
 }
 
-const char *spdm_update_keys(struct spdm_requester *requester, unsigned int index)
+const char *spdm_renew_keys(struct spdm_requester *requester, unsigned int index)
 {
-	struct spdm_endpoint *endpoint = &requester->endpoint;
-	u32 session_id = endpoint->sessions[index].tx.session_id;
-	const char *cause;
+	const char *cause = spdm_update_keys(&requester->connection, index);
 
-	cause = check(requester, "key update",
-		      libspdm_key_update(endpoint->context, session_id, false)) ?:
-		spdm_endpoint_bind(endpoint, index);
 	requester->key_updates += !cause;
-	return cause;
+	return in_step(requester, "key update", cause);
+}
+
+const char *spdm_keep_alive(struct spdm_requester *requester, unsigned int index)
+{
+	const char *cause = spdm_heartbeat(&requester->connection, index);
+
+	requester->heartbeats += !cause;
+	return in_step(requester, "heartbeat", cause);
 }
 
 /* The device is reset next, so an END_SESSION that is lost does no harm. */
 void spdm_end_sessions(struct spdm_requester *requester)
 {
-	struct spdm_endpoint *endpoint = &requester->endpoint;
+	struct spdm_connection *connection = &requester->connection;
 
-	for (unsigned int i = 0; i < endpoint->session_count; i++) {
-		spdm_endpoint_unbind(endpoint, i);
-		if (libspdm_stop_session(endpoint->context, endpoint->sessions[i].tx.session_id,
-					 0) != LIBSPDM_STATUS_SUCCESS)
+	for (unsigned int i = 0; i < connection->endpoint.config.session_count; i++) {
+		if (spdm_end_session(connection, i))
 			break;
 	}
 }

@@ -6,7 +6,14 @@
 #include "requester.h"
 
 const char *spdm_handshake(struct spdm_requester *requester);
-const char *spdm_update_keys(struct spdm_requester *requester, unsigned int index);
+const char *spdm_renew_keys(struct spdm_requester *requester, unsigned int index);
+const char *spdm_keep_alive(struct spdm_requester *requester, unsigned int index);
 void spdm_end_sessions(struct spdm_requester *requester);
+
+/* Given the choice, a driver uses certificates. */
+static inline bool spdm_uses_psk(const struct spdm_requester *requester)
+{
+	return spdm_chosen(&requester->connection.endpoint.config.policy, SESSION) == SPDM_BY_PSK;
+}
 
 #endif

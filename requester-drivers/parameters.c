@@ -11,17 +11,15 @@
 enum spdm_data_path spdm_disk_path;
 enum spdm_data_path spdm_nic_path;
 static unsigned int rekey_records = MAX_REKEY_RECORDS;
+static struct spdm_policy policy;
+static bool policy_misspelt;
 
 static int set_path(const char *name, const struct kernel_param *parameter)
 {
 	enum spdm_data_path *chosen = parameter->arg;
 
-	for (int path = SPDM_PATH_OFF; path <= SPDM_PATH_PORTABLE; path++) {
-		if (name && sysfs_streq(name, spdm_data_path_name(path))) {
-			*chosen = path;
-			return 0;
-		}
-	}
+	if (name && spdm_data_path_by_name(name, chosen))
+		return 0;
 	/* The boot goes on after a bad value, and a typo must not mean plaintext. */
 	pr_err("%s must be off, secure or portable; using secure\n", parameter->name);
 	*chosen = SPDM_PATH_SECURE;
@@ -45,6 +43,51 @@ module_param_cb(disk, &path_ops, &spdm_disk_path, 0444);
 MODULE_PARM_DESC(disk, "Data path of every virtio-blk disk: off, secure or portable");
 module_param_cb(nic, &path_ops, &spdm_nic_path, 0444);
 MODULE_PARM_DESC(nic, "Data path of every e1000: off, secure or portable");
+
+static enum spdm_choice choice_of(const struct kernel_param *parameter)
+{
+	return (const u8 *)parameter->arg - policy.chosen;
+}
+
+static int set_choice(const char *name, const struct kernel_param *parameter)
+{
+	char names[SPDM_MAX_MENU_TEXT];
+
+	if (name && spdm_policy_choose(&policy, choice_of(parameter), name))
+		return 0;
+	pr_err("%s must be one of %s\n", parameter->name,
+	       spdm_menu_text(choice_of(parameter), names));
+	policy_misspelt = true;
+	return -EINVAL;
+}
+
+static int get_choice(char *buffer, const struct kernel_param *parameter)
+{
+	return sysfs_emit(buffer, "%s\n", spdm_option(&policy, choice_of(parameter))->name);
+}
+
+static const struct kernel_param_ops choice_ops = {
+	.flags = KERNEL_PARAM_OPS_FL_NOARG,
+	.set = set_choice,
+	.get = get_choice,
+};
+
+#define CHOICE_PARAMETER(name, choice) \
+	module_param_cb(name, &choice_ops, &policy.chosen[SPDM_CHOICE_##choice], 0444)
+
+CHOICE_PARAMETER(version, VERSION);
+CHOICE_PARAMETER(responder_signature, RESPONDER_SIGNATURE);
+CHOICE_PARAMETER(requester_signature, REQUESTER_SIGNATURE);
+CHOICE_PARAMETER(hash, HASH);
+CHOICE_PARAMETER(key_exchange, KEY_EXCHANGE);
+CHOICE_PARAMETER(aead, AEAD);
+CHOICE_PARAMETER(mutual_auth, MUTUAL_AUTH);
+CHOICE_PARAMETER(session, SESSION);
+
+const struct spdm_policy *spdm_guest_policy(void)
+{
+	return policy_misspelt ? NULL : &policy;
+}
 
 static int set_rekey_records(const char *value, const struct kernel_param *parameter)
 {

@@ -3,10 +3,13 @@
 #ifndef SPDM_PARAMETERS_H
 #define SPDM_PARAMETERS_H
 
-#include "protocol/wire.h"
+#include "protocol/policy.h"
 
 extern enum spdm_data_path spdm_disk_path;
 extern enum spdm_data_path spdm_nic_path;
+
+/* NULL if a parameter was misspelt: no default stands in for what was meant. */
+const struct spdm_policy *spdm_guest_policy(void);
 
 /* How many records a key carries before it is updated. */
 unsigned int spdm_rekey_records(void);

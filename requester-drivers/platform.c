@@ -51,9 +51,10 @@ void libspdm_sleep(uint64_t microseconds)
  * "gcm(aes)" silently gives generic GHASH: the AES-NI one is wrapped so as to
  * go asynchronous when the FPU is taken. So we use the cipher inside that
  * wrapper, and the generic one for the rare softirq that finds the FPU taken.
+ * ChaCha20 and Poly1305 make that choice themselves.
  */
 struct spdm_aead {
-	struct aead_request *accelerated;	/* NULL without AES-NI */
+	struct aead_request *accelerated;	/* NULL unless it is AES-NI */
 	struct aead_request *generic;
 };
 
@@ -83,18 +84,20 @@ static void destroy_request(struct aead_request *request)
 	crypto_free_aead(cipher);
 }
 
-struct spdm_aead *spdm_aead_create(void)
+struct spdm_aead *spdm_aead_create(enum spdm_cipher cipher)
 {
+	bool is_gcm = cipher != SPDM_CHACHA20_POLY1305;
 	struct spdm_aead *aead = kzalloc(sizeof(*aead), GFP_KERNEL);
 
 	if (!aead)
 		return NULL;
-	aead->generic = create_request("gcm(aes)", 0);
+	aead->generic = create_request(is_gcm ? "gcm(aes)" : "rfc7539(chacha20,poly1305)", 0);
 	if (!aead->generic) {
 		kfree(aead);
 		return NULL;
 	}
-	aead->accelerated = create_request("__gcm(aes)", CRYPTO_ALG_INTERNAL);
+	if (is_gcm)
+		aead->accelerated = create_request("__gcm(aes)", CRYPTO_ALG_INTERNAL);
 	return aead;
 }
 
@@ -110,14 +113,14 @@ const char *spdm_aead_name(const struct spdm_aead *aead)
 	return crypto_aead_driver_name(crypto_aead_reqtfm(aead->accelerated ?: aead->generic));
 }
 
-static bool set_key(struct aead_request *request, const uint8_t *key)
+static bool set_key(struct aead_request *request, const uint8_t *key, size_t size)
 {
-	return !request || !crypto_aead_setkey(crypto_aead_reqtfm(request), key, SPDM_KEY_SIZE);
+	return !request || !crypto_aead_setkey(crypto_aead_reqtfm(request), key, size);
 }
 
-bool spdm_aead_set_key(struct spdm_aead *aead, const uint8_t *key)
+bool spdm_aead_set_key(struct spdm_aead *aead, const uint8_t *key, size_t size)
 {
-	return set_key(aead->accelerated, key) && set_key(aead->generic, key);
+	return set_key(aead->accelerated, key, size) && set_key(aead->generic, key, size);
 }
 
 static bool run_cipher(struct spdm_aead *aead, bool seal, uint8_t *nonce, uint8_t *buffer,

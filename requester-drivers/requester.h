@@ -12,10 +12,9 @@
 #include <linux/device.h>
 #include <linux/workqueue.h>
 
-#include "protocol/endpoint.h"
+#include "protocol/requester/steps.h"
 
 #define SPDM_CONTROL_TIMEOUT_MS	10000
-#define SPDM_MAX_MEASUREMENTS	4096
 
 struct spdm_requester;
 
@@ -50,19 +49,21 @@ struct spdm_requester {
 	struct device *dev;
 	const struct spdm_requester_ops *ops;
 	enum spdm_data_path path;
-	struct spdm_endpoint endpoint;
+	struct spdm_connection connection;
 	struct spdm_channel channels[SPDM_MAX_SESSIONS];
 	struct work_struct maintenance;
+	struct delayed_work pulse;
+	/* For each session: what it had sealed at the last pulse, and whether that was all. */
+	u64 sealed_at_pulse[SPDM_MAX_SESSIONS];
+	unsigned long heartbeats_due;
 
 	/* NULL while all is well. The first cause stays. */
 	const char *failure;
-	char failure_text[160];
-	int transport_error;
+	char failure_text[200];
 
-	u8 measurements[SPDM_MAX_MEASUREMENTS];
-	u32 measurements_size;
 	u64 handshakes;
 	u64 key_updates;
+	u64 heartbeats;
 	struct spdm_sysfs *sysfs;
 };
 

@@ -3,7 +3,7 @@
 #include <linux/kobject.h>
 #include <linux/slab.h>
 
-#include "protocol/algorithms.h"
+#include "control.h"
 #include "sysfs.h"
 
 struct spdm_sysfs {
@@ -28,51 +28,73 @@ static ssize_t name##_show(struct kobject *kobject, struct kobj_attribute *attri
 static struct kobj_attribute name##_attribute = __ATTR_RO(name)
 
 #define SPDM_TRAFFIC_ATTR(name) \
-	SPDM_ATTR(name, "%llu\n", spdm_endpoint_traffic(&requester->endpoint).name)
+	SPDM_ATTR(name, "%llu\n", spdm_endpoint_traffic(&requester->connection.endpoint).name)
 
 SPDM_ATTR(state, "%s\n", spdm_has_failed(requester) ? "failed" : "established");
 SPDM_ATTR(last_error, "%s\n", READ_ONCE(requester->failure) ?: "");
 SPDM_ATTR(data_path, "%s\n", spdm_data_path_name(requester->path));
-SPDM_ATTR(cipher, "%s\n", spdm_stream_cipher(&requester->endpoint.sessions[0].tx));
-SPDM_ATTR(algorithms, "%s", SPDM_ALGORITHMS_TEXT);
-SPDM_ATTR(peer, "subject: %s\nissuer: %s\n", requester->endpoint.identity.peer_subject,
-	  requester->endpoint.identity.peer_issuer);
+SPDM_ATTR(cipher, "%s\n",
+	  spdm_stream_cipher(&requester->connection.endpoint.sessions[0].tx));
+SPDM_ATTR(peer, "subject: %s\nissuer: %s\n",
+	  requester->connection.endpoint.identity.peer_subject,
+	  requester->connection.endpoint.identity.peer_issuer);
 SPDM_ATTR(handshakes, "%llu\n", requester->handshakes);
 SPDM_ATTR(key_updates, "%llu\n", requester->key_updates);
+SPDM_ATTR(heartbeats, "%llu\n", requester->heartbeats);
 SPDM_ATTR(failures, "%d\n", spdm_has_failed(requester));
 SPDM_TRAFFIC_ATTR(records_sealed);
 SPDM_TRAFFIC_ATTR(records_opened);
 SPDM_TRAFFIC_ATTR(bytes_sealed);
 SPDM_TRAFFIC_ATTR(bytes_opened);
 
-static ssize_t measurements_show(struct kobject *kobject, struct kobj_attribute *attribute,
-				 char *text)
+static bool is_in_use(const struct spdm_requester *requester, enum spdm_choice choice)
+{
+	switch (choice) {
+	case SPDM_CHOICE_SESSION:
+		return spdm_uses_psk(requester);
+	case SPDM_CHOICE_REQUESTER_SIGNATURE:
+		return !spdm_uses_psk(requester) &&
+		       spdm_chosen(&requester->connection.endpoint.config.policy, MUTUAL_AUTH);
+	case SPDM_CHOICE_RESPONDER_SIGNATURE:
+	case SPDM_CHOICE_KEY_EXCHANGE:
+	case SPDM_CHOICE_MUTUAL_AUTH:
+		return !spdm_uses_psk(requester);
+	default:
+		return true;
+	}
+}
+
+/* A session is used only if it negotiated exactly the policy. */
+static ssize_t algorithms_show(struct kobject *kobject, struct kobj_attribute *attribute,
+			       char *text)
 {
 	const struct spdm_requester *requester = requester_of(kobject);
-	const u8 *next = requester->measurements;
-	const u8 *end = next + requester->measurements_size;
-	const spdm_measurement_block_dmtf_t *block;
+	const struct spdm_policy *policy = &requester->connection.endpoint.config.policy;
 	int length = 0;
 
-	while (end - next >= sizeof(*block)) {
-		const u8 *value = next + sizeof(*block);
-		int size;
-
-		block = (const void *)next;
-		size = block->measurement_block_dmtf_header.dmtf_spec_measurement_value_size;
-		if (size > end - value)
-			break;
-		next = value + size;
-		while (size && !value[size - 1])
-			size--;
-		length += sysfs_emit_at(text, length, "%u %#04x %*pE\n",
-			block->measurement_block_common_header.index,
-			block->measurement_block_dmtf_header.dmtf_spec_measurement_value_type,
-			size, value);
+	for (int choice = 0; choice < SPDM_CHOICE_COUNT; choice++) {
+		if (is_in_use(requester, choice))
+			length += sysfs_emit_at(text, length, "%s: %s\n", spdm_menus[choice].title,
+						spdm_option(policy, choice)->title);
 	}
 	return length;
 }
 
+static ssize_t measurements_show(struct kobject *kobject, struct kobj_attribute *attribute,
+				 char *text)
+{
+	const struct spdm_connection *connection = &requester_of(kobject)->connection;
+	struct spdm_measurement block;
+	size_t offset = 0;
+	int length = 0;
+
+	while (spdm_next_measurement(&connection->measurements, &offset, &block))
+		length += sysfs_emit_at(text, length, "%u %#04x %*pE\n", block.index, block.type,
+					(int)block.value.size, block.value.data);
+	return length;
+}
+
+static struct kobj_attribute algorithms_attribute = __ATTR_RO(algorithms);
 static struct kobj_attribute measurements_attribute = __ATTR_RO(measurements);
 
 static struct attribute *session_attributes[] = {
@@ -89,6 +111,7 @@ static struct attribute *session_attributes[] = {
 static struct attribute *counter_attributes[] = {
 	&handshakes_attribute.attr,
 	&key_updates_attribute.attr,
+	&heartbeats_attribute.attr,
 	&failures_attribute.attr,
 	&records_sealed_attribute.attr,
 	&records_opened_attribute.attr,

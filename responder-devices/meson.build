@@ -4,9 +4,12 @@
 spdm_responder = cc.find_library('spdm-responder', static: true,
                                  dirs: meson.current_source_dir() / 'lib')
 
+spdm_sources = files('spdm-device.c', 'spdm-costs.c', 'spdm-rng.c', 'virtio-blk-spdm.c',
+                     'e1000-spdm.c')
+
 # A library of their own, so that warnings are errors for these files alone.
 spdm_devices = static_library('spdm-devices',
-                              files('spdm-device.c', 'virtio-blk-spdm.c', 'e1000-spdm.c') + genh,
+                              spdm_sources + genh,
                               c_args: ['-Werror', '-DCONFIG_SOFTMMU'],
                               dependencies: glib,
                               build_by_default: false)

@@ -4,12 +4,12 @@
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "qemu/error-report.h"
+#include "qemu/timer.h"
 #include "qobject/qdict.h"
 
 #include "core/responder.h"
+#include "protocol/hosted/credential_files.h"
 #include "spdm-device.h"
-
-#define FIRMWARE_VERSION "spdm-bench responder 1"
 
 static void log_failure(void *opaque, const char *cause)
 {
@@ -20,100 +20,122 @@ static bool parse_data_path(SpdmDevice *spdm, Error **errp)
 {
     const char *name = spdm->data_path ?: "secure";
 
-    for (int path = SPDM_PATH_SECURE; path <= SPDM_PATH_PORTABLE; path++) {
-        if (!strcmp(name, spdm_data_path_name(path))) {
-            spdm->path = path;
-            return true;
-        }
+    if (spdm_data_path_by_name(name, &spdm->path) &&
+        spdm->path != SPDM_PATH_OFF) {
+        return true;
     }
     error_setg(errp, "spdm-data-path is '%s'; use secure or portable", name);
     return false;
 }
 
-static bool read_credentials(const char *folder, struct spdm_blob *blobs,
-                             Error **errp)
+static bool parse_policy(SpdmDevice *spdm, struct spdm_policy *policy,
+                         Error **errp)
 {
-    if (!folder) {
-        error_setg(errp, "spdm=on needs spdm-credentials, a folder with "
-                   "chain.der, key.der and root.der");
-        return false;
-    }
-    for (int i = 0; i < SPDM_CREDENTIAL_COUNT; i++) {
-        g_autofree char *path =
-            g_build_filename(folder, spdm_credential_files[i], NULL);
-        g_autoptr(GError) error = NULL;
+    for (int choice = 0; choice < SPDM_CHOICE_COUNT; choice++) {
+        const char *name = spdm->choices[choice];
 
-        if (!g_file_get_contents(path, (char **)&blobs[i].data, &blobs[i].size,
-                                 &error)) {
-            error_setg(errp, "spdm-credentials: %s", error->message);
+        if (name && !spdm_policy_choose(policy, choice, name)) {
+            g_autofree char *key = g_strdup(spdm_menus[choice].key);
+            char names[SPDM_MAX_MENU_TEXT];
+
+            error_setg(errp, "spdm-%s is '%s'; use one of %s",
+                       g_strdelimit(key, "_", '-'), name,
+                       spdm_menu_text(choice, names));
             return false;
         }
     }
     return true;
 }
 
-static void wipe_credentials(struct spdm_blob *blobs)
+static bool load_credentials(SpdmDevice *spdm, Error **errp)
 {
-    for (int i = 0; i < SPDM_CREDENTIAL_COUNT; i++) {
-        if (blobs[i].data) {
-            explicit_bzero((void *)blobs[i].data, blobs[i].size);
-            g_free((void *)blobs[i].data);
-        }
+    struct spdm_credential_folder folder;
+    const char *cause;
+
+    if (!spdm->credentials) {
+        error_setg(errp, "spdm=on needs spdm-credentials, a folder with "
+                   "chain.der, key.der and root.der");
+        return false;
     }
+    cause = spdm_read_credentials(&folder, spdm->credentials) ?:
+            spdm_responder_load(spdm->responder, folder.files);
+    if (cause) {
+        error_setg(errp, "spdm-credentials: %s", cause);
+    }
+    spdm_wipe_credentials(&folder);
+    return !cause;
 }
 
-static void measure(SpdmMeasurements *measurements, SpdmDevice *spdm,
-                    DeviceState *owner, const char *hardware_config)
+static bool start_trace(SpdmDevice *spdm, Error **errp)
 {
-    const char *lines[SPDM_MEASUREMENT_COUNT] = {
-        [SPDM_MEASURED_ROM] = "QEMU " QEMU_VERSION,
-        [SPDM_MEASURED_FIRMWARE] = FIRMWARE_VERSION,
-        [SPDM_MEASURED_MODEL] = object_get_typename(OBJECT(owner)),
-        [SPDM_MEASURED_HARDWARE_CONFIG] = hardware_config,
-        [SPDM_MEASURED_FIRMWARE_CONFIG] = spdm_data_path_name(spdm->path),
-    };
-
-    for (int i = 0; i < SPDM_MEASUREMENT_COUNT; i++) {
-        g_strlcpy(measurements->values[i], lines[i], SPDM_MEASUREMENT_SIZE);
+    if (spdm->trace && !spdm_responder_trace(spdm->responder, spdm->trace)) {
+        error_setg_errno(errp, errno, "spdm-trace: %s", spdm->trace);
+        return false;
     }
+    return true;
+}
+
+static bool block_migration(SpdmDevice *spdm, Error **errp)
+{
+    error_setg(&spdm->migration_blocker,
+               "An SPDM device cannot be migrated or saved: a restored "
+               "session would use its nonces again");
+    return migrate_add_blocker(&spdm->migration_blocker, errp) == 0;
+}
+
+/* On the guest's clock, so that a paused guest misses no heartbeat. */
+static void tick(void *opaque)
+{
+    SpdmDevice *spdm = opaque;
+
+    spdm_responder_tick(spdm->responder);
+    timer_mod(spdm->ticker, qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL) + 1000);
 }
 
 bool spdm_device_realize(SpdmDevice *spdm, DeviceState *owner, unsigned queues,
                          const char *hardware_config, Error **errp)
 {
     SpdmResponderConfig config = {
-        .session_count = MIN(queues, SPDM_MAX_SESSIONS),
+        .endpoint = {
+            .transport = &spdm_mctp,
+            .session_count = MIN(queues, SPDM_MAX_SESSIONS),
+            .heartbeat_seconds = spdm->heartbeat_seconds,
+        },
         .log = log_failure,
         .opaque = owner,
     };
     const char *cause;
 
-    if (parse_data_path(spdm, errp) &&
-        read_credentials(spdm->credentials, config.credentials, errp)) {
-        config.path = spdm->path;
-        measure(&config.measurements, spdm, owner, hardware_config);
-        spdm->responder = spdm_responder_new(&config, &cause);
-        if (!spdm->responder) {
-            error_setg(errp, "spdm-credentials: %s", cause);
-        }
-    }
-    wipe_credentials(config.credentials);
-    if (!spdm->responder) {
+    if (!parse_data_path(spdm, errp) ||
+        !parse_policy(spdm, &config.endpoint.policy, errp)) {
         return false;
     }
-
-    error_setg(&spdm->migration_blocker,
-               "An SPDM device cannot be migrated or saved: a restored "
-               "session would use its nonces again");
-    if (migrate_add_blocker(&spdm->migration_blocker, errp) < 0) {
+    config.endpoint.path = spdm->path;
+    if (!spdm_measure(&config.measurements, "QEMU " QEMU_VERSION,
+                      spdm->firmware, object_get_typename(OBJECT(owner)),
+                      hardware_config, spdm_data_path_name(spdm->path))) {
+        error_setg(errp, "spdm-firmware is longer than %d bytes",
+                   SPDM_MEASUREMENT_SIZE - 1);
+        return false;
+    }
+    spdm->responder = spdm_responder_new(&config, &cause);
+    if (!spdm->responder) {
+        error_setg(errp, "spdm: %s", cause);
+        return false;
+    }
+    if (!load_credentials(spdm, errp) || !start_trace(spdm, errp) ||
+        !block_migration(spdm, errp)) {
         spdm_device_unrealize(spdm);
         return false;
     }
+    spdm->ticker = timer_new_ms(QEMU_CLOCK_VIRTUAL, tick, spdm);
+    tick(spdm);
     return true;
 }
 
 void spdm_device_unrealize(SpdmDevice *spdm)
 {
+    g_clear_pointer(&spdm->ticker, timer_free);
     migrate_del_blocker(&spdm->migration_blocker);
     g_clear_pointer(&spdm->responder, spdm_responder_free);
 }

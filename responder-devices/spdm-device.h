@@ -4,24 +4,46 @@
 #define HW_SPDM_DEVICE_H
 
 #include "hw/qdev-properties.h"
-#include "protocol/wire.h"
+#include "protocol/policy.h"
 
 typedef struct SpdmDevice {
     bool enabled;
     char *credentials;
     char *data_path;
+    char *choices[SPDM_CHOICE_COUNT];
+    char *firmware;
+    char *trace;
+    uint8_t heartbeat_seconds;
 
     enum spdm_data_path path;
     struct SpdmResponder *responder;
     Error *migration_blocker;
+    QEMUTimer *ticker;
 } SpdmDevice;
 
 extern const PropertyInfo qdev_prop_spdm_status;
+
+#define DEFINE_SPDM_CHOICE(name, state, field, choice) \
+    DEFINE_PROP_STRING("spdm-" name, state, field.choices[SPDM_CHOICE_##choice])
 
 #define DEFINE_SPDM_PROPERTIES(state, field)                            \
     DEFINE_PROP_BOOL("spdm", state, field.enabled, false),              \
     DEFINE_PROP_STRING("spdm-credentials", state, field.credentials),   \
     DEFINE_PROP_STRING("spdm-data-path", state, field.data_path),       \
+    DEFINE_SPDM_CHOICE("version", state, field, VERSION),               \
+    DEFINE_SPDM_CHOICE("responder-signature", state, field,         \
+                       RESPONDER_SIGNATURE),                            \
+    DEFINE_SPDM_CHOICE("requester-signature", state, field,         \
+                       REQUESTER_SIGNATURE),                            \
+    DEFINE_SPDM_CHOICE("hash", state, field, HASH),                     \
+    DEFINE_SPDM_CHOICE("key-exchange", state, field, KEY_EXCHANGE),     \
+    DEFINE_SPDM_CHOICE("aead", state, field, AEAD),                     \
+    DEFINE_SPDM_CHOICE("mutual-auth", state, field, MUTUAL_AUTH),       \
+    DEFINE_SPDM_CHOICE("session", state, field, SESSION),               \
+    DEFINE_PROP_STRING("spdm-firmware", state, field.firmware),         \
+    DEFINE_PROP_STRING("spdm-trace", state, field.trace),               \
+    DEFINE_PROP_UINT8("spdm-heartbeat", state, field.heartbeat_seconds, \
+                      SPDM_DEFAULT_HEARTBEAT_SECONDS),                  \
     DEFINE_PROP("spdm-status", state, field, qdev_prop_spdm_status, SpdmDevice)
 
 /* @hardware_config is a line of text that becomes one of the measurements. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * MbedTLS for both ends. AES-NI stays off: this AES-GCM is the portable path,
- * in plain C as the paper built it. The secure path does not use it for data.
+ * MbedTLS for both ends. AES-NI stays off: these ciphers are the portable path,
+ * in plain C as the paper built it. The secure path does not use them for data.
  */
 #include <stddef.h>
 
@@ -33,7 +33,10 @@ long spdm_time(long *unused);
 #define MBEDTLS_AES_C
 /* Tables that are filled on first use would race between CPUs. */
 #define MBEDTLS_AES_ROM_TABLES
+#define MBEDTLS_CHACHA20_C
+#define MBEDTLS_CHACHAPOLY_C
 #define MBEDTLS_GCM_C
+#define MBEDTLS_POLY1305_C
 #define MBEDTLS_HKDF_C
 #define MBEDTLS_MD_C
 #define MBEDTLS_SHA256_C

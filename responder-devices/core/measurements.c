@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Answers libspdm's requests for measurement blocks. */
 
+#include <stdio.h>
 #include <string.h>
 
 #include "internal/libspdm_common_lib.h"
 
 #include "measurements.h"
 #include "protocol/wire.h"
+
+#define FIRMWARE_VERSION "spdm-bench responder 1"
 
 typedef struct SPDM_PACKED Block {
     spdm_measurement_block_dmtf_t header;
@@ -25,6 +28,26 @@ static const uint8_t block_types[SPDM_MEASUREMENT_COUNT] = {
     [SPDM_MEASURED_FIRMWARE_CONFIG] =
         SPDM_MEASUREMENT_BLOCK_MEASUREMENT_TYPE_FIRMWARE_CONFIGURATION,
 };
+
+bool spdm_measure(SpdmMeasurements *measurements, const char *rom,
+                  const char *firmware, const char *model,
+                  const char *hardware_config, const char *firmware_config)
+{
+    const char *lines[SPDM_MEASUREMENT_COUNT] = {
+        [SPDM_MEASURED_ROM] = rom,
+        [SPDM_MEASURED_FIRMWARE] = firmware ?: FIRMWARE_VERSION,
+        [SPDM_MEASURED_MODEL] = model,
+        [SPDM_MEASURED_HARDWARE_CONFIG] = hardware_config,
+        [SPDM_MEASURED_FIRMWARE_CONFIG] = firmware_config,
+    };
+
+    memset(measurements, 0, sizeof(*measurements));
+    for (int i = 0; i < SPDM_MEASUREMENT_COUNT; i++) {
+        snprintf(measurements->values[i], SPDM_MEASUREMENT_SIZE, "%s",
+                 lines[i]);
+    }
+    return strlen(lines[SPDM_MEASURED_FIRMWARE]) < SPDM_MEASUREMENT_SIZE;
+}
 
 static void fill_blocks(void *context, Block *block, int first, int count)
 {

@@ -3,6 +3,8 @@
 #ifndef SPDM_MEASUREMENTS_H
 #define SPDM_MEASUREMENTS_H
 
+#include <stdbool.h>
+
 #define SPDM_MEASUREMENT_SIZE 128
 
 /*
@@ -21,6 +23,11 @@ typedef enum SpdmMeasurement {
 typedef struct SpdmMeasurements {
     char values[SPDM_MEASUREMENT_COUNT][SPDM_MEASUREMENT_SIZE];
 } SpdmMeasurements;
+
+/* @firmware may be NULL, for our own. Returns false if it does not fit. */
+bool spdm_measure(SpdmMeasurements *measurements, const char *rom,
+                  const char *firmware, const char *model,
+                  const char *hardware_config, const char *firmware_config);
 
 /* The measurements of the responder that owns a libspdm context. */
 const SpdmMeasurements *spdm_measurements_of(void *context);

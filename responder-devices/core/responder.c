@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "internal/libspdm_common_lib.h"
+#include "hal/library/responder/watchdoglib.h"
 #include "library/spdm_responder_lib.h"
 
 #include "responder.h"
+#include "trace.h"
 
 struct SpdmResponder {
     struct spdm_endpoint endpoint;
@@ -15,9 +17,11 @@ struct SpdmResponder {
 
     /* By queue. A reference is its queue's number modulo SPDM_MAX_SESSIONS. */
     SpdmSessionRef live[SPDM_MAX_SESSIONS];
+    unsigned silent_seconds[SPDM_MAX_SESSIONS];
     uint8_t peer_chain[SPDM_MAX_CHAIN];
     const void *response;
     size_t response_size;
+    SpdmTrace *trace;
 
     bool failed;
     const char *last_error;
@@ -70,8 +74,7 @@ SpdmResponder *spdm_responder_new(const SpdmResponderConfig *config,
     responder->config = *config;
     endpoint = &responder->endpoint;
     endpoint->send = keep_response;
-    *cause = spdm_endpoint_init(endpoint, false, config->credentials,
-                                config->path, config->session_count);
+    *cause = spdm_endpoint_init(endpoint, &config->endpoint);
     if (*cause) {
         spdm_responder_free(responder);
         return NULL;
@@ -83,8 +86,26 @@ SpdmResponder *spdm_responder_new(const SpdmResponderConfig *config,
     return responder;
 }
 
+const SpdmResponderConfig *spdm_responder_config(SpdmResponder *responder)
+{
+    return &responder->config;
+}
+
+const char *spdm_responder_load(SpdmResponder *responder,
+                                const struct spdm_blob *credentials)
+{
+    return spdm_endpoint_load(&responder->endpoint, credentials);
+}
+
+bool spdm_responder_trace(SpdmResponder *responder, const char *path)
+{
+    responder->trace = spdm_trace_open(path, &responder->endpoint);
+    return responder->trace;
+}
+
 void spdm_responder_free(SpdmResponder *responder)
 {
+    spdm_trace_close(responder->trace);
     spdm_endpoint_destroy(&responder->endpoint);
     pthread_mutex_destroy(&responder->lock);
     free(responder);
@@ -133,14 +154,53 @@ void spdm_responder_fail(SpdmResponder *responder, const char *cause)
     pthread_mutex_unlock(&responder->lock);
 }
 
+/* libspdm's watchdog would not see data records, so the tick does its job. */
+
+bool libspdm_start_watchdog(uint32_t session_id, uint16_t timeout)
+{
+    return true;
+}
+
+bool libspdm_stop_watchdog(uint32_t session_id)
+{
+    return true;
+}
+
+bool libspdm_reset_watchdog(uint32_t session_id)
+{
+    return true;
+}
+
+void spdm_responder_tick(SpdmResponder *responder)
+{
+    const libspdm_context_t *context = responder->endpoint.context;
+
+    pthread_mutex_lock(&responder->lock);
+    for (unsigned queue = 0; queue < SPDM_MAX_SESSIONS; queue++) {
+        unsigned period = context->session_info[queue].heartbeat_period;
+
+        if (responder->live[queue] && period &&
+            ++responder->silent_seconds[queue] > 2 * period) {
+            fail(responder, "a session missed its heartbeats");
+        }
+    }
+    pthread_mutex_unlock(&responder->lock);
+}
+
 /* Any control message may have opened a session, ended it or changed a key. */
 static const char *follow_sessions(SpdmResponder *responder)
 {
     struct spdm_endpoint *endpoint = &responder->endpoint;
+    const libspdm_context_t *context = endpoint->context;
 
-    for (unsigned queue = 0; queue < endpoint->session_count; queue++) {
+    for (unsigned queue = 0; queue < endpoint->config.session_count; queue++) {
+        const libspdm_session_info_t *info = &context->session_info[queue];
         SpdmSessionRef *live = &responder->live[queue];
 
+        if (context->last_spdm_request_session_id_valid &&
+            context->last_spdm_request_session_id == info->session_id) {
+            responder->silent_seconds[queue] = 0;
+        }
         if (spdm_endpoint_is_established(endpoint, queue)) {
             const char *cause = spdm_endpoint_bind(endpoint, queue);
 
@@ -150,6 +210,9 @@ static const char *follow_sessions(SpdmResponder *responder)
             if (!*live) {
                 *live = ++responder->handshakes * SPDM_MAX_SESSIONS + queue;
                 responder->failed = false;
+                if (info->use_psk) {
+                    spdm_trace_psk(responder->trace, &endpoint->identity);
+                }
             }
         } else if (*live) {
             spdm_endpoint_unbind(endpoint, queue);
@@ -159,18 +222,48 @@ static const char *follow_sessions(SpdmResponder *responder)
     return NULL;
 }
 
+/* libspdm gives no answer to a request that it cannot hold, or that is stunted. */
+static void report_size_error(SpdmResponder *responder)
+{
+    struct spdm_endpoint *endpoint = &responder->endpoint;
+    libspdm_context_t *context = endpoint->context;
+    void *error = endpoint->outbox + endpoint->config.transport->header_size;
+    size_t size = sizeof(spdm_error_response_t);
+    size_t framed_size = sizeof(endpoint->outbox);
+    void *framed = endpoint->outbox;
+    /* Before 1.2 there is no RequestTooLarge. */
+    bool is_old = libspdm_get_connection_version(context) <
+                  SPDM_MESSAGE_VERSION_12;
+
+    libspdm_generate_error_response(context,
+                                    is_old ? SPDM_ERROR_CODE_INVALID_REQUEST
+                                           : endpoint->size_error,
+                                    0, &size, error);
+    if (!context->transport_encode_message(context, NULL, false, false, size,
+                                           error, &framed_size, &framed)) {
+        keep_response(endpoint, framed, framed_size);
+    }
+}
+
 static size_t answer(SpdmResponder *responder, uint8_t *message, size_t size)
 {
     struct spdm_endpoint *endpoint = &responder->endpoint;
     libspdm_context_t *context = endpoint->context;
-    bool is_record = message[0] == SPDM_MCTP_SECURED;
+    const struct spdm_transport *transport = endpoint->config.transport;
+    bool is_record = size > transport->type_offset &&
+                     message[transport->type_offset] == transport->record_type;
     const char *cause;
 
     memcpy(endpoint->inbox, message, size);
     endpoint->inbox_size = size;
     endpoint->refusal = NULL;
     responder->response_size = 0;
-    if (libspdm_responder_dispatch_message(context) == LIBSPDM_STATUS_SUCCESS) {
+    endpoint->size_error = 0;
+    libspdm_responder_dispatch_message(context);
+    if (endpoint->size_error && !is_record) {
+        report_size_error(responder);
+    }
+    if (responder->response_size) {
         memcpy(message, responder->response, responder->response_size);
     }
 
@@ -184,7 +277,7 @@ static size_t answer(SpdmResponder *responder, uint8_t *message, size_t size)
         fail(responder, endpoint->refusal);
     } else if (is_record && !context->last_spdm_request_session_id_valid) {
         fail(responder, "a control record could not be opened");
-    } else if (!responder->response_size) {
+    } else if (!responder->response_size || endpoint->size_error) {
         count_failure(responder, "a control message is malformed");
     }
     return responder->response_size;
@@ -198,7 +291,9 @@ size_t spdm_responder_control(SpdmResponder *responder, uint8_t *message,
         return 0;
     }
     pthread_mutex_lock(&responder->lock);
+    spdm_trace_request(responder->trace, message, size);
     size = answer(responder, message, size);
+    spdm_trace_response(responder->trace, message, size);
     pthread_mutex_unlock(&responder->lock);
     return size;
 }
@@ -222,12 +317,17 @@ static bool pass_record(SpdmResponder *responder, SpdmSessionRef ref, bool seal,
 
     pthread_mutex_lock(&responder->lock);
     if (ref && ref == responder->live[queue]) {
-        const char *cause =
-            seal ? spdm_stream_seal(&session->tx, record, size, result_size)
-                 : spdm_stream_open(&session->rx, record, size, result_size);
+        const char *cause;
 
+        spdm_trace_data_before(responder->trace, seal, record, size);
+        cause = seal ? spdm_stream_seal(&session->tx, record, size, result_size)
+                     : spdm_stream_open(&session->rx, record, size, result_size);
+        spdm_trace_data_after(responder->trace, seal, record,
+                              cause ? 0 : *result_size);
         if (cause) {
             fail(responder, cause);
+        } else if (!seal) {
+            responder->silent_seconds[queue] = 0;
         }
         passed = !cause;
     } else if (!seal && !responder->failed) {

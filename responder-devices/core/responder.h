@@ -15,9 +15,7 @@
 typedef struct SpdmResponder SpdmResponder;
 
 typedef struct SpdmResponderConfig {
-    struct spdm_blob credentials[SPDM_CREDENTIAL_COUNT];
-    enum spdm_data_path path;
-    unsigned session_count;
+    struct spdm_endpoint_config endpoint;
     SpdmMeasurements measurements;
     /* Told of a failure, unless it only repeats the last one. */
     void (*log)(void *opaque, const char *cause);
@@ -44,6 +42,17 @@ SpdmResponder *spdm_responder_new(const SpdmResponderConfig *config,
                                   const char **cause);
 void spdm_responder_free(SpdmResponder *responder);
 void spdm_responder_reset(SpdmResponder *responder);
+const SpdmResponderConfig *spdm_responder_config(SpdmResponder *responder);
+
+/* Comes before any message. Returns the cause of a failure, or NULL. */
+const char *spdm_responder_load(SpdmResponder *responder,
+                                const struct spdm_blob *credentials);
+
+/* The only way for keys to leave a responder. Sets errno if it fails. */
+bool spdm_responder_trace(SpdmResponder *responder, const char *path);
+
+/* Call it each second. It ends sessions after two heartbeat periods' silence. */
+void spdm_responder_tick(SpdmResponder *responder);
 
 /*
  * Replaces the SPDM request in @message, which holds SPDM_MAX_CONTROL bytes,

@@ -1,11 +1,16 @@
 """What several device tests do in the guest."""
 
+import hashlib
+import random
+import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
-from spdm_bench.machine import HOST_ADDRESS
+from spdm_bench.machine import GUEST_ADDRESS, HOST_ADDRESS
 from spdm_bench.workload import json_report
 
 MIB = 1 << 20
+TIMEOUT = 300
 
 
 def fio_verify(machine, *, mib, jobs=1):
@@ -22,6 +27,41 @@ def fio_verify(machine, *, mib, jobs=1):
     for job in json_report("fio", result)["jobs"]:
         assert job["error"] == 0
         assert job["read"]["io_bytes"] == job["write"]["io_bytes"] >= mib * MIB // 2
+
+
+def serve_download(listener, data):
+    with listener.accept()[0] as connection:
+        connection.sendall(data)
+
+
+def hash_upload(listener):
+    with listener.accept()[0] as connection, connection.makefile("rb") as stream:
+        connection.settimeout(TIMEOUT)
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def exchange_both_ways(machine, size):
+    """Send `size` bytes each way at once, and compare hashes."""
+    data = random.Random(size).randbytes(size)
+    machine.check(f"head -c {size} /dev/urandom >/tmp/up", TIMEOUT)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as down,
+        socket.create_server(("127.0.0.1", 0)) as up,
+        ThreadPoolExecutor() as pool,
+    ):
+        down.settimeout(30)
+        up.settimeout(30)
+        pool.submit(serve_download, down, data)
+        uploaded = pool.submit(hash_upload, up)
+        machine.check(
+            f"nc {HOST_ADDRESS} {up.getsockname()[1]} -e cat /tmp/up & "
+            f"nc {HOST_ADDRESS} {down.getsockname()[1]} -e sh -c 'cat >/tmp/down'; wait",
+            TIMEOUT,
+        )
+        sent, received = machine.check("sha256sum /tmp/up /tmp/down", TIMEOUT).split()[::2]
+        assert uploaded.result() == sent
+    assert received == hashlib.sha256(data).hexdigest()
+    machine.check("rm /tmp/up /tmp/down")
 
 
 def medium_statistics(machine):
@@ -52,3 +92,20 @@ def wait_until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def bar_address(machine, device, bar):
+    (found,) = (d for d in machine.qmp("query-pci")[0]["devices"] if d["qdev_id"] == device)
+    return next(region["address"] for region in found["regions"] if region["bar"] == bar)
+
+
+def bind_again(machine, sysfs):
+    machine.check(
+        f"device=$(readlink -f {sysfs}/device); driver=$(readlink -f $device/driver); "
+        "echo ${device##*/} >$driver/unbind && echo ${device##*/} >$driver/bind"
+    )
+
+
+def bind_nic_again(machine):
+    bind_again(machine, "/sys/class/net/eth0")
+    machine.check(f"network-up {GUEST_ADDRESS}/24 on")

@@ -1,4 +1,5 @@
 import re
+import socket
 from contextlib import contextmanager
 
 import pytest
@@ -17,3 +18,33 @@ def guest(boot):
             assert not KERNEL_COMPLAINT.search(machine.console_log()), machine.console_log()
 
     return watched
+
+
+@pytest.fixture
+def guest_with_bus(guest, tmp_path):
+    """A machine, and a function that sends QEMU's qtest commands to its bus."""
+
+    @contextmanager
+    def start(mode, *extra_arguments):
+        path = str(tmp_path / "bus")
+        qtest = [
+            "-qtest",
+            f"unix:{path},server=on,wait=off",
+            "-qtest-log",
+            "none",
+            *extra_arguments,
+        ]
+        with guest(mode, qemu_arguments=qtest) as machine, socket.socket(socket.AF_UNIX) as line:
+            line.settimeout(30)
+            line.connect(path)
+            answers = line.makefile()
+
+            def bus(*words):
+                line.sendall(" ".join(map(str, words)).encode() + b"\n")
+                status, *value = answers.readline().split()
+                assert status == "OK"
+                return value[0] if value else None
+
+            yield machine, bus
+
+    return start

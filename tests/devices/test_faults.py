@@ -1,59 +1,21 @@
 """A broken session gives errors and no hang, and binding the driver again gives a new one."""
 
-import socket
-from contextlib import contextmanager
-
 import pytest
-from checks import can_reach_host, can_read_disk, healthy_status, wait_until
-
-from spdm_bench.machine import GUEST_ADDRESS
+from checks import (
+    bar_address,
+    bind_again,
+    bind_nic_again,
+    can_reach_host,
+    can_read_disk,
+    healthy_status,
+    wait_until,
+)
 
 NIC_REGISTER_TX_PRODUCED = 0x14
 VIRTIO_DEVICE_STATUS = 0x14
 VIRTIO_NOTIFY = 0x3000
 DISK_DATA = 0x53500002
 BACKEND = "/machine/peripheral/disk/virtio-backend"
-
-
-@pytest.fixture
-def guest_with_bus(guest, tmp_path):
-    """A machine, and a function that sends QEMU's qtest commands to its bus."""
-
-    @contextmanager
-    def start(mode):
-        path = str(tmp_path / "bus")
-        qtest = ["-qtest", f"unix:{path},server=on,wait=off", "-qtest-log", "none"]
-        with guest(mode, qemu_arguments=qtest) as machine, socket.socket(socket.AF_UNIX) as line:
-            line.settimeout(30)
-            line.connect(path)
-            answers = line.makefile()
-
-            def bus(*words):
-                line.sendall(" ".join(map(str, words)).encode() + b"\n")
-                status, *value = answers.readline().split()
-                assert status == "OK"
-                return value[0] if value else None
-
-            yield machine, bus
-
-    return start
-
-
-def bar_address(machine, device, bar):
-    (found,) = (d for d in machine.qmp("query-pci")[0]["devices"] if d["qdev_id"] == device)
-    return next(region["address"] for region in found["regions"] if region["bar"] == bar)
-
-
-def bind_again(machine, sysfs):
-    machine.check(
-        f"device=$(readlink -f {sysfs}/device); driver=$(readlink -f $device/driver); "
-        "echo ${device##*/} >$driver/unbind && echo ${device##*/} >$driver/bind"
-    )
-
-
-def bind_nic_again(machine):
-    bind_again(machine, "/sys/class/net/eth0")
-    machine.check(f"network-up {GUEST_ADDRESS}/24 on")
 
 
 def test_unbind_and_bind_start_new_sessions(guest):

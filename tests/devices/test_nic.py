@@ -1,53 +1,16 @@
 """Data is right through a secure NIC."""
 
-import hashlib
 import random
 import socket
 import struct
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from checks import can_reach_host, healthy_status, wait_until
+from checks import can_reach_host, exchange_both_ways, healthy_status, wait_until
 
 from spdm_bench.machine import HOST_ADDRESS
 from spdm_bench.settings import Settings
 
 TIMEOUT = 300
-
-
-def serve_download(listener, data):
-    with listener.accept()[0] as connection:
-        connection.sendall(data)
-
-
-def hash_upload(listener):
-    with listener.accept()[0] as connection, connection.makefile("rb") as stream:
-        connection.settimeout(TIMEOUT)
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def exchange_both_ways(machine, size):
-    """Send `size` bytes each way at once, and compare hashes."""
-    data = random.Random(size).randbytes(size)
-    machine.check(f"head -c {size} /dev/urandom >/tmp/up", TIMEOUT)
-    with (
-        socket.create_server(("127.0.0.1", 0)) as down,
-        socket.create_server(("127.0.0.1", 0)) as up,
-        ThreadPoolExecutor() as pool,
-    ):
-        down.settimeout(30)
-        up.settimeout(30)
-        pool.submit(serve_download, down, data)
-        uploaded = pool.submit(hash_upload, up)
-        machine.check(
-            f"nc {HOST_ADDRESS} {up.getsockname()[1]} -e cat /tmp/up & "
-            f"nc {HOST_ADDRESS} {down.getsockname()[1]} -e sh -c 'cat >/tmp/down'; wait",
-            TIMEOUT,
-        )
-        sent, received = machine.check("sha256sum /tmp/up /tmp/down", TIMEOUT).split()[::2]
-        assert uploaded.result() == sent
-    assert received == hashlib.sha256(data).hexdigest()
-    machine.check("rm /tmp/up /tmp/down")
 
 
 def tcp_checksum_errors(machine):

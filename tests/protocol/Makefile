@@ -7,5 +7,5 @@ include $(SPDM_TOP)/protocol/sources.mk
 $(O)/shim.so: shim.c
 	gcc -c -fPIC -O1 -Wall -Werror $(SPDM_CPPFLAGS) shim.c -o $(O)/shim.o
 	gcc -shared -fPIC -w $(SPDM_CPPFLAGS) -o $@ $(O)/shim.o \
-		$(SPDM_REQUESTER_OBJECTS:%.o=$(SPDM_TOP)/%.c) \
+		$(patsubst %.o,$(SPDM_TOP)/%.c,$(SPDM_STEP_OBJECTS) $(SPDM_REQUESTER_OBJECTS)) \
 		-Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive -Wl,--no-undefined -lgcrypt

@@ -11,9 +11,9 @@ RESULT_TYPES = {
     c_void_p: ("stream_new", "spdm_next_frame"),
     c_char_p: (
         *("spdm_stream_seal", "spdm_stream_open", "spdm_ring_take"),
-        *("link_new", "link_device_error", "link_guest_error"),
+        *("link_new", "link_device_error", "link_connect"),
     ),
-    c_bool: ("link_connect", "link_update_keys", "link_round_trip"),
+    c_bool: ("link_heartbeat", "link_update_keys", "link_round_trip"),
     c_uint64: ("link_session",),
     c_size_t: ("link_control",),
 }

@@ -4,32 +4,28 @@
 #include <string.h>
 
 #include "internal/libspdm_secured_message_lib.h"
-#include "library/spdm_requester_lib.h"
 
-#include "protocol/algorithms.h"
+#include "protocol/requester/steps.h"
 #include "responder.h"
 
-void libspdm_sleep(uint64_t microseconds)
-{
-	abort();
-}
-
 /* A stream of requests in a session with a chosen key, salt and counter. */
-struct spdm_stream *stream_new(enum spdm_data_path path, uint32_t session_id,
+struct spdm_stream *stream_new(enum spdm_data_path path, enum spdm_cipher cipher,
+			       uint32_t session_id,
 			       const uint8_t *key, const uint8_t *salt, uint64_t sequence)
 {
 	libspdm_secured_message_context_t *session = calloc(1, sizeof(*session));
 	struct spdm_stream *stream = calloc(1, sizeof(*stream));
 
-	libspdm_secured_message_set_algorithms(session, 0x1300, 0x1200, SPDM_HASH, SPDM_DHE,
-					       SPDM_AEAD, SPDM_ALGORITHMS_KEY_SCHEDULE_HMAC_HASH);
+	libspdm_secured_message_set_algorithms(session, 0x1300, 0x1200, 0, 0, cipher,
+					       SPDM_ALGORITHMS_KEY_SCHEDULE_HMAC_HASH);
 	session->session_type = LIBSPDM_SESSION_TYPE_ENC_MAC;
 	session->session_state = LIBSPDM_SESSION_STATE_ESTABLISHED;
 	session->max_spdm_session_sequence_number = UINT64_MAX;
-	memcpy(session->application_secret.request_data_encryption_key, key, SPDM_KEY_SIZE);
+	memcpy(session->application_secret.request_data_encryption_key, key, SPDM_MAX_KEY_SIZE);
 	memcpy(session->application_secret.request_data_salt, salt, SPDM_IV_SIZE);
 	session->application_secret.request_data_sequence_number = sequence;
-	if (!spdm_stream_init(stream, path, true) || !spdm_stream_bind(stream, session, session_id))
+	if (!spdm_stream_init(stream, path, cipher, true) ||
+	    !spdm_stream_bind(stream, session, session_id))
 		abort();
 	return stream;
 }
@@ -45,7 +41,7 @@ void stream_free(struct spdm_stream *stream)
 
 /* A requester wired straight to a responder. */
 struct link {
-	struct spdm_endpoint requester;
+	struct spdm_connection guest;
 	SpdmResponder *responder;
 	uint8_t record[SPDM_MAX_RECORD];
 };
@@ -62,40 +58,74 @@ static void ignore(void *opaque, const char *cause)
 {
 }
 
-const char *link_new(struct link **result, const struct spdm_blob *device,
-		     const struct spdm_blob *guest)
+static struct spdm_endpoint_config configure(bool is_requester, const char **settings)
 {
-	SpdmResponderConfig config = { .path = SPDM_PATH_SECURE, .session_count = 1, .log = ignore };
+	struct spdm_endpoint_config config = {
+		.is_requester = is_requester,
+		.transport = &spdm_mctp,
+		.path = SPDM_PATH_SECURE,
+		.session_count = 1,
+		.heartbeat_seconds = 2,
+	};
+
+	for (; *settings; settings++) {
+		if (!spdm_policy_assign(&config.policy, *settings))
+			abort();
+	}
+	return config;
+}
+
+const char *link_new(struct link **result, const struct spdm_blob *device,
+		     const struct spdm_blob *guest, const char **device_settings,
+		     const char **guest_settings)
+{
+	SpdmResponderConfig config = { configure(false, device_settings), .log = ignore };
+	struct spdm_endpoint_config ours = configure(true, guest_settings);
 	struct link *link = *result = calloc(1, sizeof(*link));
 	const char *cause;
 
-	memcpy(config.credentials, device, sizeof(config.credentials));
+	spdm_measure(&config.measurements, "rom", "firmware", "model", "", "");
 	link->responder = spdm_responder_new(&config, &cause);
-	link->requester.send = exchange;
-	return cause ?: spdm_endpoint_init(&link->requester, true, guest, SPDM_PATH_SECURE, 1);
+	link->guest.endpoint.send = exchange;
+	return cause ?: spdm_responder_load(link->responder, device) ?:
+	       spdm_endpoint_init(&link->guest.endpoint, &ours) ?:
+	       spdm_endpoint_load(&link->guest.endpoint, guest);
 }
 
-/* True if the requester, not offering the @omitted capabilities, gets its session. */
-bool link_connect(struct link *link, uint32_t omitted)
+void link_expect(struct link *link, const uint8_t *reference, size_t size)
 {
-	libspdm_context_t *context = link->requester.context;
-	uint8_t chain[SPDM_MAX_CHAIN], byte;
-	size_t size = sizeof(chain);
-	uint32_t session_id;
+	link->guest.reference = (struct spdm_blob){ reference, size };
+}
+
+/* Why the requester, not offering the @omitted capabilities, gets no session. */
+const char *link_connect(struct link *link, uint32_t omitted)
+{
+	struct spdm_connection *guest = &link->guest;
+	libspdm_context_t *context = guest->endpoint.context;
 
 	context->local_context.capability.flags &= ~omitted;
-	return !libspdm_init_connection(context, false) &&
-	       !libspdm_get_digest(context, NULL, &byte, chain) &&
-	       !libspdm_get_certificate(context, NULL, 0, &size, chain) &&
-	       !libspdm_start_session(context, false, NULL, 0, 0, 0, 0, &session_id, &byte, NULL) &&
-	       (omitted || !spdm_endpoint_bind(&link->requester, 0));
+	return spdm_get_version(guest) ?: spdm_get_capabilities(guest) ?:
+	       spdm_negotiate_algorithms(guest) ?: spdm_get_digests(guest) ?:
+	       spdm_get_certificate(guest) ?: spdm_challenge(guest) ?:
+	       spdm_get_measurements(guest) ?:
+	       spdm_exchange_keys(guest, 0, spdm_chosen(&guest->endpoint.config.policy, SESSION)) ?:
+	       spdm_finish(guest, 0);
 }
 
 bool link_update_keys(struct link *link)
 {
-	return !libspdm_key_update(link->requester.context,
-				   link->requester.sessions[0].tx.session_id, false) &&
-	       !spdm_endpoint_bind(&link->requester, 0);
+	return !spdm_update_keys(&link->guest, 0);
+}
+
+bool link_heartbeat(struct link *link)
+{
+	return !spdm_heartbeat(&link->guest, 0);
+}
+
+void link_pass_seconds(struct link *link, int seconds)
+{
+	while (seconds--)
+		spdm_responder_tick(link->responder);
 }
 
 uint64_t link_session(struct link *link)
@@ -106,7 +136,7 @@ uint64_t link_session(struct link *link)
 /* Sends a data record, and has the responder answer it as part of @session. */
 bool link_round_trip(struct link *link, uint64_t session)
 {
-	struct spdm_session *ours = &link->requester.sessions[0];
+	struct spdm_session *ours = &link->guest.endpoint.sessions[0];
 	size_t size, payload;
 
 	return !spdm_stream_seal(&ours->tx, link->record, 100, &size) &&
@@ -124,9 +154,4 @@ size_t link_control(struct link *link, uint8_t *message, size_t size)
 const char *link_device_error(struct link *link)
 {
 	return spdm_responder_status(link->responder).last_error;
-}
-
-const char *link_guest_error(struct link *link)
-{
-	return link->requester.refusal;
 }

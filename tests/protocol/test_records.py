@@ -6,12 +6,17 @@ from contextlib import contextmanager
 from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p, create_string_buffer
 
 import pytest
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM, ChaCha20Poly1305
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 PATHS = {"secure": 1, "portable": 2}
 KEY, SALT, SESSION = bytes(range(32)), bytes(range(100, 112)), 0xFFFEFFFD
+CIPHERS = {
+    "aes-128-gcm": (1, AESGCM(KEY[:16])),
+    "aes-256-gcm": (2, AESGCM(KEY)),
+    "chacha20-poly1305": (4, ChaCha20Poly1305(KEY)),
+}
 PREFIX = b"\x7e\xff\xff"
 PAYLOAD_OFFSET, MAX_PAYLOAD, OVERHEAD = 14, 63 * 1024, 62
 RECORDS_PER_KEY = 1 << 22
@@ -61,8 +66,9 @@ class Stream:
 
 
 @contextmanager
-def stream_at(c, path, sequence):
-    handle = c_void_p(c.stream_new(PATHS[path], c_uint32(SESSION), KEY, SALT, c_uint64(sequence)))
+def stream_at(c, path, sequence, cipher="aes-256-gcm"):
+    kind = PATHS[path], CIPHERS[cipher][0]
+    handle = c_void_p(c.stream_new(*kind, c_uint32(SESSION), KEY, SALT, c_uint64(sequence)))
     try:
         yield Stream(c, handle)
     finally:
@@ -130,3 +136,13 @@ def test_a_key_stops_at_its_limit(c, path):
 def test_a_payload_that_would_be_truncated_is_refused(c, path):
     with stream_at(c, path, 0) as stream, pytest.raises(RefusedError, match="too long"):
         stream.seal(bytes(64 * 1024))
+
+
+@pytest.mark.parametrize("cipher", CIPHERS)
+def test_each_cipher_is_the_standard_one_in_both_directions(c, path, cipher):
+    with stream_at(c, path, 7, cipher) as sender, stream_at(c, path, 7, cipher) as receiver:
+        for sequence, payload in enumerate([b"first", bytes(5000)], 7):
+            record = sender.seal(payload)
+            text = CIPHERS[cipher][1].decrypt(nonce(sequence), record[9:], record[1:9])
+            assert text[5:].startswith(payload)
+            assert receiver.open(record) == payload

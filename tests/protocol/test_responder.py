@@ -1,28 +1,16 @@
 """The responder core against requesters that no well-behaved guest would be."""
 
 import shutil
-from ctypes import Structure, byref, c_char_p, c_size_t, c_uint64, c_void_p, create_string_buffer
+from ctypes import c_size_t, c_uint64, create_string_buffer
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-from spdm_bench.credentials import FILES
+from link import FILES, new_link, round_trip
 
 ENCRYPT_CAP, MUT_AUTH_CAP = 0x40, 0x100
 MAX_CONTROL = 4096
-
-
-class Blob(Structure):
-    _fields_ = (("data", c_char_p), ("size", c_size_t))
-
-
-def new_link(c, device, guest):
-    """The link, and why its credentials were refused."""
-    contents = [[(folder / name).read_bytes() for name in FILES] for folder in (device, guest)]
-    blobs = [(Blob * 3)(*(Blob(data, len(data)) for data in side)) for side in contents]
-    link = c_void_p()
-    return link, c.link_new(byref(link), *blobs)
+VERSION, ERROR = 0x04, 0x7F
 
 
 @pytest.fixture(scope="module")
@@ -30,13 +18,9 @@ def connect(c, credentials):
     def connected(omitted=0):
         link, cause = new_link(c, credentials.device, credentials.guest)
         assert cause is None
-        return link, c.link_connect(link, omitted)
+        return link, c.link_connect(link, omitted) is None
 
     return connected
-
-
-def round_trip(c, link):
-    return c.link_round_trip(link, c_uint64(c.link_session(link)))
 
 
 def test_data_and_control_messages_share_one_counter(c, connect):
@@ -62,7 +46,7 @@ def test_a_weaker_session_is_refused(c, connect, omitted, cause):
 def test_a_late_answer_does_not_go_to_the_next_session(c, connect):
     link, _ = connect()
     first = c.link_session(link)
-    assert c.link_connect(link, 0)
+    assert c.link_connect(link, 0) is None
     assert round_trip(c, link)
     assert not c.link_round_trip(link, c_uint64(first))
 
@@ -76,8 +60,7 @@ def test_a_chain_that_only_starts_with_the_right_root_is_refused(
     (forged / "chain.der").write_bytes((credentials.guest / "root.der").read_bytes() + below_root)
     link, cause = new_link(c, forged, credentials.guest)
     assert cause is None
-    assert not c.link_connect(link, 0)
-    assert b"does not verify" in c.link_guest_error(link)
+    assert b"does not verify" in c.link_connect(link, 0)
 
 
 def test_nonsense_opens_no_session_and_a_handshake_still_works(c, credentials):
@@ -92,18 +75,19 @@ def test_nonsense_opens_no_session_and_a_handshake_still_works(c, credentials):
         assert c.link_session(link) == 0
 
     send()
-    assert c.link_connect(link, 0)
+    assert c.link_connect(link, 0) is None
     assert round_trip(c, link)
 
 
 def test_a_message_longer_than_libspdms_buffer_is_refused(c, credentials):
     link, _ = new_link(c, credentials.device, credentials.guest)
-    for size, answered in ((4037, True), (4038, False)):
+    for size, answer in ((4037, VERSION), (4038, ERROR)):
         get_version = create_string_buffer(b"\x05\x10\x84", MAX_CONTROL)
-        assert bool(c.link_control(link, get_version, c_size_t(size))) == answered
+        assert c.link_control(link, get_version, c_size_t(size))
+        assert get_version.raw[2] == answer
 
 
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", FILES[:3])
 @pytest.mark.parametrize(
     "content", [b"", b"-----BEGIN CERTIFICATE-----\n", bytes(1 << 20)], ids=["empty", "pem", "huge"]
 )
@@ -111,3 +95,13 @@ def test_a_bad_credential_file_is_named(c, credentials, tmp_path, name, content)
     folder = shutil.copytree(credentials.device, tmp_path / "device")
     (folder / name).write_bytes(content)
     assert new_link(c, folder, credentials.guest)[1].startswith(name.encode())
+
+
+def test_a_session_ends_after_two_silent_heartbeat_periods(c, connect):
+    link, _ = connect()
+    for sign_of_life in (c.link_heartbeat, lambda link: round_trip(c, link)) * 2:
+        c.link_pass_seconds(link, 4)
+        assert sign_of_life(link)
+    c.link_pass_seconds(link, 5)
+    assert c.link_session(link) == 0
+    assert c.link_device_error(link) == b"a session missed its heartbeats"

@@ -1,6 +1,5 @@
 """Builds the guest's kernel."""
 
-import shutil
 from pathlib import Path
 
 from spdm_bench.build import trees
@@ -40,7 +39,7 @@ def _build(job: Job) -> Result:
     job.run(*make, f"KCONFIG_ALLCONFIG={CONFIG}", "allnoconfig")
     _check_config(objects / ".config")
     job.run(*make, parallel_jobs(), "bzImage")
-    product = Path(shutil.copy(objects / "arch/x86/boot/bzImage", job.products))
+    product = job.keep(objects / "arch/x86/boot/bzImage")
     return made(product, sha256=trees.file_sha256(product))
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from spdm_bench.build import kernel, qemu, rootfs
+from spdm_bench.build import kernel, qemu, rng_program, rootfs
 from spdm_bench.build.layout import cache_dir
 from spdm_bench.build.steps import Result, Step, made_path, write_atomically
 from spdm_bench.build.upstream import UPSTREAMS
@@ -31,11 +31,12 @@ class Artifacts:
     rootfs: Path
     versions: dict[str, dict[str, str]]
     digest: str
+    serve: Path = Path("spdm-serve")
 
 
 def _steps() -> list[Step]:
     sources = [upstream.step() for upstream in UPSTREAMS]
-    return [*sources, *rootfs.steps(), *qemu.steps(), *kernel.steps()]
+    return [*sources, *rng_program.steps(), *rootfs.steps(), *qemu.steps(), *kernel.steps()]
 
 
 def _artifacts(results: Mapping[str, Result]) -> Artifacts:
@@ -52,6 +53,7 @@ def _artifacts(results: Mapping[str, Result]) -> Artifacts:
         rootfs=made_path(results["rootfs"]),
         versions=versions,
         digest=hashlib.sha256(json.dumps([checksums, versions]).encode()).hexdigest(),
+        serve=made_path(results["responder"], -1),
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spdm_bench.build import debian, trees
 from spdm_bench.build.layout import PROJECT, cache_dir, source_tree
-from spdm_bench.build.shared_code import PROTOCOL, mirror_with_shared_code
+from spdm_bench.build.shared_code import PROTOCOL, make_with_shared_code, mirror_with_shared_code
 from spdm_bench.build.steps import Job, Result, Step, made, made_path, parallel_jobs
 from spdm_bench.build.toolchain import compiler_version, objects_for
 
@@ -40,12 +40,9 @@ def _install_tools(job: Job) -> Result:
 
 
 def _build_library(job: Job) -> Result:
-    tree = source_tree("responder")
-    mirror_with_shared_code(DEVICES / "core", tree)
-    objects = objects_for("responder")
-    job.run("make", parallel_jobs(), "-C", tree, f"O={objects}")
+    objects = make_with_shared_code(job, DEVICES / "core", "responder")
     archive = objects / "libspdm-responder.a"
-    return made(archive, sha256=trees.file_sha256(archive))
+    return made(archive, job.keep(objects / "spdm-serve"), sha256=trees.file_sha256(archive))
 
 
 def _build_qemu(job: Job) -> Result:
@@ -67,7 +64,7 @@ def _build_qemu(job: Job) -> Result:
     # Link again whatever ninja knows of the library, which is built outside its view.
     binary.unlink(missing_ok=True)
     job.run("ninja", parallel_jobs(), binary.name, cwd=objects)
-    product = Path(shutil.copy(binary, job.products))
+    product = job.keep(binary)
     return made(product, sha256=trees.file_sha256(product))
 
 

@@ -37,10 +37,12 @@ def _build(job: Job) -> Result:
     for source, target in ((OVERLAY, root), (GUEST_SCRIPTS, root / "usr/lib/spdm-bench")):
         for name, path in trees.listing(source).items():
             trees.copy_if_different(path, target / name)
+    program = job.results["rng-program"]
+    trees.copy_if_different(made_path(program), root / "usr/bin/spdm-rng")
 
     image = job.products / "rootfs.ext4"
     job.run("/sbin/mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, image, IMAGE_SIZE)
-    return made(image, sha256=_files_digest())
+    return made(image, sha256=_files_digest() + program["sha256"])
 
 
 def _files_digest() -> str:
@@ -52,5 +54,11 @@ def steps() -> list[Step]:
         debian.unpack_step(
             "guest-packages", "Fetching the guest's tools", PACKAGES, dependencies=True
         ),
-        Step("rootfs", "Building the guest image", (_files_digest(),), _build, ("guest-packages",)),
+        Step(
+            "rootfs",
+            "Building the guest image",
+            (_files_digest(),),
+            _build,
+            needs=("guest-packages", "rng-program"),
+        ),
     ]

@@ -51,6 +51,10 @@ class Job:
     results: Mapping[str, Result]
     """What the steps that this one needs returned."""
 
+    def keep(self, built: Path) -> Path:
+        """Copy a file among the products, where no later build changes it."""
+        return Path(shutil.copy(built, self.products))
+
     def run(self, *command: str | Path, cwd: Path | None = None) -> None:
         words = [str(word) for word in command]
         print(f"$ {shlex.join(words)}", file=self.log, flush=True)
@@ -152,5 +156,5 @@ def made(*paths: Path, **facts: Any) -> Result:
     return {"paths": [str(path.relative_to(cache_dir())) for path in paths], **facts}
 
 
-def made_path(result: Result) -> Path:
-    return cache_dir() / str(result["paths"][0])
+def made_path(result: Result, index: int = 0) -> Path:
+    return cache_dir() / str(result["paths"][index])

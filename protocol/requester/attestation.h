@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A device's measurements, and their comparison with reference values. */
+#ifndef SPDM_ATTESTATION_H
+#define SPDM_ATTESTATION_H
+
+#include "protocol/identity.h"
+
+/* Blocks end to end, as MEASUREMENTS carries them. */
+struct spdm_measurements {
+	uint8_t blocks[SPDM_MAX_CONTROL];
+	size_t size;
+};
+
+struct spdm_measurement {
+	uint8_t index;
+	uint8_t type;
+	struct spdm_blob value;		/* without the zeros that pad it */
+};
+
+/* Steps over the block at @*offset. Returns false if no whole one is left. */
+bool spdm_next_measurement(const struct spdm_measurements *measurements, size_t *offset,
+			   struct spdm_measurement *measurement);
+
+/*
+ * @reference has a line "INDEX TEXT" for each block that matters. Returns the
+ * cause of a failure, which may lie in @text, or NULL.
+ */
+const char *spdm_attest(const struct spdm_measurements *measurements,
+			const struct spdm_blob *reference, char *text, size_t text_size);
+
+#endif

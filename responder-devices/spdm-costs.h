@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A log of what a device's work costs, which QMP empties. Any thread may add. */
+#ifndef HW_SPDM_COSTS_H
+#define HW_SPDM_COSTS_H
+
+#include "protocol/hosted/meter.h"
+#include "spdm-device.h"
+
+typedef struct SpdmCosts {
+    bool enabled;
+    GArray *entries;
+} SpdmCosts;
+
+extern const PropertyInfo qdev_prop_spdm_costs;
+
+#define DEFINE_SPDM_COSTS_PROPERTIES(state, field)                      \
+    DEFINE_PROP_BOOL("meter", state, field.enabled, false),             \
+    DEFINE_PROP("costs", state, field, qdev_prop_spdm_costs, SpdmCosts)
+
+void spdm_costs_start(SpdmCosts *costs, struct spdm_cost *cost);
+void spdm_costs_stop(SpdmCosts *costs, struct spdm_cost *cost,
+                     const char *kind, size_t bytes);
+
+/*
+ * Times what @spdm did once, when it was plugged in, on a responder that is
+ * then thrown away. Then times its public-key operations alone.
+ */
+void spdm_costs_of_start_up(SpdmCosts *costs, SpdmDevice *spdm);
+
+#endif
