@@ -103,7 +103,7 @@ def test_sysfs_describes_the_session(guest):
 def test_a_session_blocks_migration(guest):
     with guest("secure") as machine:
         reasons = machine.qmp("query-migrate")["blocked-reasons"]
-        assert sum("SPDM device cannot be migrated" in reason for reason in reasons) == 2
+        assert sum("SPDM device cannot be migrated" in reason for reason in reasons) == 3
 
 
 @pytest.mark.parametrize("model", ["e1000,romfile=", "virtio-blk-pci,drive=medium"])

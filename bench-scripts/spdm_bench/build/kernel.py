@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from spdm_bench.build import trees
-from spdm_bench.build.layout import PROJECT, source_tree
+from spdm_bench.build.layout import PROJECT, is_debug, source_tree
 from spdm_bench.build.shared_code import PROTOCOL, mirror_with_shared_code
 from spdm_bench.build.steps import Job, Result, Step, made, parallel_jobs
 from spdm_bench.build.toolchain import compiler_version, objects_for
@@ -12,6 +12,7 @@ from spdm_bench.errors import BenchError
 DRIVERS = PROJECT / "requester-drivers"
 PATCHES = PROJECT / "guest-kernel-patches"
 CONFIG = PROJECT / "buildroot-config/linux.config"
+DEBUG_CONFIG = PROJECT / "buildroot-config/linux-debug.config"
 
 # Keeps the builder's name and the time out of the image, and so out of the logs.
 FIXED_BANNER = (
@@ -22,9 +23,13 @@ FIXED_BANNER = (
 )
 
 
-def _check_config(result: Path) -> None:
+def _config_files() -> list[Path]:
+    return [CONFIG, DEBUG_CONFIG] if is_debug() else [CONFIG]
+
+
+def _check_config(config: Path, result: Path) -> None:
     """Kconfig drops an option whose dependencies are unmet, and says nothing."""
-    wanted = {line for line in CONFIG.read_text().splitlines() if line.startswith("CONFIG_")}
+    wanted = {line for line in config.read_text().splitlines() if line.startswith("CONFIG_")}
     dropped = wanted - set(result.read_text().splitlines())
     if dropped:
         raise BenchError(f"the kernel did not take these options: {', '.join(sorted(dropped))}")
@@ -36,15 +41,17 @@ def _build(job: Job) -> Result:
     mirror_with_shared_code(DRIVERS, tree / "drivers/spdm")
     objects = objects_for("linux")
     make = ("make", "-C", str(tree), f"O={objects}", "ARCH=x86_64", *FIXED_BANNER)
-    job.run(*make, f"KCONFIG_ALLCONFIG={CONFIG}", "allnoconfig")
-    _check_config(objects / ".config")
+    config = job.scratch / "linux.config"
+    config.write_text("".join(path.read_text() for path in _config_files()))
+    job.run(*make, f"KCONFIG_ALLCONFIG={config}", "allnoconfig")
+    _check_config(config, objects / ".config")
     job.run(*make, parallel_jobs(), "bzImage")
     product = job.keep(objects / "arch/x86/boot/bzImage")
     return made(product, sha256=trees.file_sha256(product))
 
 
 def steps() -> list[Step]:
-    inputs = trees.content_digest(Path(__file__), DRIVERS, PATCHES, PROTOCOL, CONFIG)
+    inputs = trees.content_digest(Path(__file__), DRIVERS, PATCHES, PROTOCOL, *_config_files())
     return [
         Step(
             "kernel",

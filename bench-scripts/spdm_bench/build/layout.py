@@ -8,8 +8,14 @@ from platformdirs import user_cache_path
 PROJECT = Path(__file__).resolve().parents[3]
 
 
+def is_debug() -> bool:
+    """Whether the kernel and QEMU are built with their sanitizers."""
+    return bool(os.environ.get("SPDM_BENCH_DEBUG"))
+
+
 def cache_dir() -> Path:
-    return Path(os.environ.get("SPDM_BENCH_CACHE") or user_cache_path("spdm-bench")).resolve()
+    cache = Path(os.environ.get("SPDM_BENCH_CACHE") or user_cache_path("spdm-bench")).resolve()
+    return cache / "debug" if is_debug() else cache
 
 
 def source_tree(name: str) -> Path:

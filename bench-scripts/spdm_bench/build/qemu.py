@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from spdm_bench.build import debian, trees
-from spdm_bench.build.layout import PROJECT, cache_dir, source_tree
+from spdm_bench.build.layout import PROJECT, cache_dir, is_debug, source_tree
 from spdm_bench.build.shared_code import PROTOCOL, make_with_shared_code, mirror_with_shared_code
 from spdm_bench.build.steps import Job, Result, Step, made, made_path, parallel_jobs
 from spdm_bench.build.toolchain import compiler_version, objects_for
@@ -30,6 +30,7 @@ CONFIGURE_OPTIONS = (
     "--disable-werror",
     "--disable-install-blobs",
 )
+SANITIZER_FLAGS = "-g -fsanitize=address -fno-omit-frame-pointer"
 
 
 def _install_tools(job: Job) -> Result:
@@ -40,7 +41,8 @@ def _install_tools(job: Job) -> Result:
 
 
 def _build_library(job: Job) -> Result:
-    objects = make_with_shared_code(job, DEVICES / "core", "responder")
+    flags = [f"CFLAGS={SANITIZER_FLAGS}"] if is_debug() else []
+    objects = make_with_shared_code(job, DEVICES / "core", "responder", *flags)
     archive = objects / "libspdm-responder.a"
     return made(archive, job.keep(objects / "spdm-serve"), sha256=trees.file_sha256(archive))
 
@@ -54,11 +56,12 @@ def _build_qemu(job: Job) -> Result:
         DEVICES / "devices.mak", tree / "configs/devices/x86_64-softmmu/spdm-bench.mak"
     )
 
-    objects = objects_for("qemu", *CONFIGURE_OPTIONS, *PYTHON_TOOLS)
+    options = [*CONFIGURE_OPTIONS, *(["--enable-asan"] if is_debug() else [])]
+    objects = objects_for("qemu", *options, *PYTHON_TOOLS)
     configured = objects / ".configured"
     if not configured.exists():
         python = made_path(job.results["qemu-tools"])
-        job.run(tree / "configure", f"--python={python}", *CONFIGURE_OPTIONS, cwd=objects)
+        job.run(tree / "configure", f"--python={python}", *options, cwd=objects)
         configured.touch()
     binary = objects / "qemu-system-x86_64"
     # Link again whatever ninja knows of the library, which is built outside its view.

@@ -17,9 +17,9 @@ def mirror_with_shared_code(source: Path, target: Path, **links: Path) -> None:
     trees.mirror(source, target, shared | links)
 
 
-def make_with_shared_code(job: Job, source: Path, name: str) -> Path:
+def make_with_shared_code(job: Job, source: Path, name: str, *variables: str) -> Path:
     """Run the Makefile in `source`, and return the folder of what it made."""
     tree, objects = source_tree(name), objects_for(name)
     mirror_with_shared_code(source, tree)
-    job.run("make", parallel_jobs(), "-C", tree, f"O={objects}")
+    job.run("make", parallel_jobs(), "-C", tree, f"O={objects}", *variables)
     return objects
