@@ -36,7 +36,8 @@ class Message:
 
     @property
     def faulty(self) -> bool:
-        return self.problem is not None or self.name == "ERROR"
+        codes = [field.value for field in self.clear_fields if field.name.endswith("code")]
+        return self.problem is not None or "ERROR" in codes
 
     @property
     def summary(self) -> str:

@@ -66,7 +66,7 @@ class Reader:
         outer = self._end, self._prefix
         if size is not None:
             self._end = self._offset + len(self._next(name, size))
-        self._prefix += f"{name}: "
+        self._prefix = f"{name}: "
         try:
             yield
             if size is not None and self.left:

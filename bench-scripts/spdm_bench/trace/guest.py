@@ -16,9 +16,11 @@ from spdm_bench.trace.recording import Recording
 DEVICES: tuple[Device, ...] = ("rng", "disk", "nic")
 PSK_SIZE = 32
 TRANSFERS: dict[Device, str] = {
-    "disk": "printf 'Hello, disk' | dd of=/dev/vda bs=512 conv=sync oflag=direct && "
-    "dd if=/dev/vda of=/dev/null bs=512 count=1 iflag=direct",
-    "nic": f"ping -c 1 -W 5 {HOST_ADDRESS}",
+    "disk": "printf 'Hello, disk' | dd of=/dev/vda bs=4096 conv=sync oflag=direct && "
+    "dd if=/dev/vda of=/dev/null bs=4096 count=1 iflag=direct",
+    # spdm-dump loses a session in which one end sends twice in a row, so ARP must not retry.
+    "nic": "echo 5000 >/proc/sys/net/ipv4/neigh/eth0/retrans_time_ms && "
+    f"ping -c 1 -W 5 {HOST_ADDRESS}",
 }
 
 

@@ -42,7 +42,8 @@ PURPOSES = {
     "ENCAPSULATED_REQUEST": "The device's question to the guest, wrapped in a response. For mutual "
     "authentication it wants the guest's certificates.",
     "DELIVER_ENCAPSULATED_RESPONSE": "The guest's answer to the device's question, wrapped in a "
-    "request. The roles are reversed inside the wrapping.",
+    "request. Mutual authentication can open with an unprompted DIGESTS, which KEY_EXCHANGE_RSP "
+    "asked for.",
     "ENCAPSULATED_RESPONSE_ACK": "The device takes the answer, and either asks its next question "
     "or says that it has no more.",
     "FINISH": "The guest's HMAC shows that it has the same keys and saw the same messages. With "

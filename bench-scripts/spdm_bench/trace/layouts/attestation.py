@@ -3,6 +3,7 @@
 from spdm_bench.trace.fields import Reader, any_of, one_of, set_bits, text_or_hex
 from spdm_bench.trace.layouts.chain import describe_chain
 from spdm_bench.trace.layouts.connection import RANDOM_SIZE, SPDM_1_3, Context
+from spdm_bench.trace.layouts.negotiation import DMTF_BIT
 
 SLOT_BITS = 0xF
 REQUESTER_CONTEXT_SIZE = 8
@@ -126,7 +127,7 @@ def measurements(reader: Reader, context: Context) -> None:
         "slot and state", 1, lambda n: f"{n & SLOT_BITS}, {one_of(CONTENT_CHANGES)(n >> 4 & 3)}"
     )
     count = reader.number("number of blocks", 1)
-    with reader.part("record", reader.number("length of the record", 3)):
+    with reader.part("blocks", reader.number("length of the blocks", 3)):
         for _ in range(count):
             _measurement_block(reader)
     reader.take("nonce", RANDOM_SIZE)
@@ -138,7 +139,7 @@ def measurements(reader: Reader, context: Context) -> None:
 
 def _measurement_block(reader: Reader) -> None:
     index = reader.number("index", 1)
-    reader.number("format", 1, any_of({0: "DMTF"}))
+    reader.number("format", 1, any_of(DMTF_BIT))
     with reader.part(f"block {index}", reader.number("size", 2)):
         kind = reader.number("type", 1, _measurement_kind)
         size = reader.number("size of the value", 2)
@@ -152,7 +153,7 @@ def _measurement_kind(kind: int) -> str:
 
 
 def _slot_list(mask: int) -> str:
-    return " ".join(map(str, set_bits(mask))) or "none"
+    return ", ".join(f"slot {number}" for number in set_bits(mask)) or "none"
 
 
 def _glimpse(data: bytes) -> str:

@@ -46,7 +46,7 @@ def _frames(reader: Reader) -> None:
     number = 0
     while reader.left:
         number += 1
-        with reader.part(f"frame {number}"):
+        with reader.part(f"header {number}"):
             size = reader.number("length", 2)
             reader.number("segment size", 2)
             reader.number("offloads", 1, any_of(OFFLOAD_BITS))
@@ -55,8 +55,8 @@ def _frames(reader: Reader) -> None:
             reader.number("offset of the checksum field", 1)
             reader.number("length of all headers", 1)
             reader.reserved(3)
-            with reader.part("Ethernet", size):
-                _ethernet(reader)
+        with reader.part(f"frame {number}", size):
+            _ethernet(reader)
 
 
 def _ethernet(reader: Reader) -> None:
