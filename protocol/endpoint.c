@@ -188,9 +188,12 @@ const char *spdm_endpoint_init(struct spdm_endpoint *endpoint,
 const char *spdm_endpoint_load(struct spdm_endpoint *endpoint,
 			       const struct spdm_blob *credentials)
 {
-	return spdm_identity_load(&endpoint->identity, endpoint->config.is_requester,
-				  &endpoint->config.policy, credentials) ?:
-	       spdm_offer_chain(endpoint) ? NULL : "libspdm refused chain.der";
+	const char *cause = spdm_identity_load(&endpoint->identity, endpoint->config.is_requester,
+					       &endpoint->config.policy, credentials);
+
+	if (cause)
+		return cause;
+	return spdm_offer_chain(endpoint) ? NULL : "libspdm refused chain.der";
 }
 
 void spdm_endpoint_reset(struct spdm_endpoint *endpoint)

@@ -128,7 +128,8 @@ static const char *load_key(struct spdm_identity *identity,
 	if (mbedtls_pk_parse_key(&parsed, key->data, key->size, NULL, 0,
 				 random_bytes, NULL)) {
 		cause = "key.der is not a private key in DER";
-	} else if (mbedtls_pk_check_pair(&leaf->pk, &parsed, random_bytes, NULL)) {
+	} else if (!identity->is_impostor &&
+		   mbedtls_pk_check_pair(&leaf->pk, &parsed, random_bytes, NULL)) {
 		cause = "key.der does not match the last certificate of chain.der";
 	} else {
 		cause = import_key(identity, &parsed);

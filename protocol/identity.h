@@ -29,6 +29,8 @@ extern const char *const spdm_credential_files[SPDM_CREDENTIAL_COUNT];
 
 struct spdm_identity {
 	bool is_requester;
+	/* Set before loading, this lets the key be another than the chain's. */
+	bool is_impostor;
 	uint32_t hash;
 	uint32_t signature;
 	uint32_t peer_signature;

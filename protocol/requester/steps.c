@@ -148,7 +148,9 @@ const char *spdm_get_each_measurement(struct spdm_connection *connection)
 			       memcmp(connection->buffer, known->blocks + start, size)))
 			cause = CHANGED;
 	}
-	return cause ?: remaining || end != known->size ? CHANGED : NULL;
+	if (cause)
+		return cause;
+	return remaining || end != known->size ? CHANGED : NULL;
 }
 
 static const libspdm_session_info_t *session_at(const struct spdm_connection *connection,

@@ -74,6 +74,7 @@ SpdmResponder *spdm_responder_new(const SpdmResponderConfig *config,
     responder->config = *config;
     endpoint = &responder->endpoint;
     endpoint->send = keep_response;
+    endpoint->identity.is_impostor = config->is_impostor;
     *cause = spdm_endpoint_init(endpoint, &config->endpoint);
     if (*cause) {
         spdm_responder_free(responder);

@@ -17,6 +17,8 @@ typedef struct SpdmResponder SpdmResponder;
 typedef struct SpdmResponderConfig {
     struct spdm_endpoint_config endpoint;
     SpdmMeasurements measurements;
+    /* Lets it present a chain whose private key it lacks. */
+    bool is_impostor;
     /* Told of a failure, unless it only repeats the last one. */
     void (*log)(void *opaque, const char *cause);
     void *opaque;

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The requests and responses inside a disk's records. */
+#ifndef SPDM_DISK_H
+#define SPDM_DISK_H
+
+#include "wire.h"
+
+/*
+ * Returns the request that begins a payload, or NULL if it is malformed. If it
+ * is not, its response's record fits in a slot behind @record_size bytes.
+ */
+const struct spdm_disk_request *spdm_disk_parse_request(const uint8_t *payload, size_t size,
+							size_t record_size);
+
+/* Returns the @length bytes that answer request @id, or NULL if the payload is not that. */
+const uint8_t *spdm_disk_parse_response(const uint8_t *payload, size_t size, uint64_t id,
+					size_t length);
+
+#endif
