@@ -12,6 +12,7 @@ from rich.console import Console
 from spdm_bench.trace.decoder import UNOPENED, decode
 from spdm_bench.trace.ladder import print_ladder
 from spdm_bench.trace.layouts import control, data
+from spdm_bench.trace.layouts.chain import describe_chain
 from spdm_bench.trace.purposes import PURPOSES
 from spdm_bench.trace.recording import Packet, Recording
 
@@ -71,6 +72,19 @@ def test_both_chains_are_put_together_from_their_portions(traced):
     delivered = trace.named("DELIVER_ENCAPSULATED_RESPONSE")[-1]
     assert delivered.summary == "carries CERTIFICATE, CN=spdm-bench guest leaf"
     assert "1. CN=spdm-bench guest root" in delivered.clear_fields[-1].value
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        (b"\x1b[2J\xe2\x80\xae\xc3\xa9\nx", "CN=spdm-bench \\x1b[2J\\u202eé\\nx"),
+        (b"\xff" * 11, "a certificate that cannot be read"),
+    ],
+    ids=["control characters", "not UTF-8"],
+)
+def test_an_odd_subject_is_shown_harmlessly(credentials, name, shown):
+    certificates = (credentials.device / "chain.der").read_bytes().replace(b"device leaf", name)
+    assert describe_chain(bytes(4 + 48) + certificates, 48)[0] == shown
 
 
 def test_disk_records_show_a_write_and_its_reading_back(traced):
