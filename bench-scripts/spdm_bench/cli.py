@@ -31,7 +31,7 @@ def run(
     suites: Annotated[
         list[str] | None, typer.Argument(metavar="SUITE", help="Default: disk and net.")
     ] = None,
-    profile: Annotated[str, typer.Option(metavar="NAME", help="smoke or quick.")] = "quick",
+    profile: Annotated[str, typer.Option(metavar="NAME", help="smoke, quick or paper.")] = "quick",
     modes: Annotated[
         str | None, typer.Option(metavar="A,B", help="Modes to compare. Default: all.")
     ] = None,
@@ -42,7 +42,9 @@ def run(
     rounds: Annotated[
         int | None, typer.Option(metavar="N", help="Boots of each mode. Default: the profile's.")
     ] = None,
-    scale: Annotated[float, typer.Option(metavar="X", help="Multiply each case's duration.")] = 1,
+    scale: Annotated[
+        float, typer.Option(metavar="X", help="Multiply each case's duration or repetitions.")
+    ] = 1,
     assignments: SettingsOption = None,
     label: Annotated[str, typer.Option(metavar="TEXT", help="A title for the report.")] = "",
     out: Annotated[
@@ -50,13 +52,15 @@ def run(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and stop.")] = False,
 ) -> None:
-    """Measure suites in each mode, and write a report."""
+    """Measure suites in each mode, and write a report. --set KEY=A,B compares algorithms."""
     from spdm_bench.commands.run import run_benchmarks
     from spdm_bench.plan import make_plan
-    from spdm_bench.settings import parse_settings
+    from spdm_bench.sweep import parse_sweep
 
+    settings, variants = parse_sweep(assignments or ())
     plan = make_plan(
-        parse_settings(assignments or ()),
+        settings,
+        variants=variants,
         suites=suites or (),
         cases=cases or (),
         modes=() if modes is None else modes.split(","),

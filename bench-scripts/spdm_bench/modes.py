@@ -1,6 +1,7 @@
 """The data paths that a run compares."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 BASELINE = "baseline"
 
@@ -16,6 +17,8 @@ class Mode:
     driver_cipher: str = ""
     device_cipher: str = ""
     """Regular expressions for the cipher implementation that each end must report."""
+    driver_cipher_by_aead: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """For an AEAD to which `driver_cipher` does not apply."""
 
 
 MODES = {
@@ -28,6 +31,7 @@ MODES = {
         # Not just "aesni": the kernel's slow gcm_base(ctr-aes-aesni,ghash-generic) has that too.
         driver_cipher=r"gcm-(aesni|vaes)",
         device_cipher=r"^(?!libspdm).",
+        driver_cipher_by_aead={"chacha20-poly1305": r"^rfc7539\(chacha20-[\w-]+,poly1305-"},
     ),
     "portable": Mode(
         "SPDM through libspdm's record layer, on MbedTLS in plain C",

@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass
 
+from spdm_bench.algorithms import DEFAULT_AEAD
 from spdm_bench.counters import COUNTER_NAMES, Device, EndStatus, LinkStatus
 from spdm_bench.modes import BASELINE, MODES
 
 LARGEST_RECORD = 1 << 16
 # The ends are read one after the other, once traffic has settled. An idle disk sends nothing, but
 # a late ARP or TCP frame can cross between the two readings.
-RECORDS_IN_FLIGHT: dict[Device, int] = {"disk": 0, "nic": 8}
+RECORDS_IN_FLIGHT: dict[Device, int] = {"disk": 0, "nic": 8, "rng": 0}
 
 
 @dataclass(frozen=True)
@@ -21,15 +22,21 @@ class Traffic:
 
 
 def contradictions(
-    mode: str, device: Device, before: LinkStatus, after: LinkStatus, traffic: Traffic
+    mode: str,
+    device: Device,
+    before: LinkStatus,
+    after: LinkStatus,
+    traffic: Traffic,
+    aead: str = DEFAULT_AEAD,
 ) -> list[str]:
     """Return each way in which the readings around a case contradict `mode`."""
     if mode == BASELINE:
-        return _not_off("driver", after.driver) + _not_off("device", after.device)
+        return not_off("driver", after.driver) + not_off("device", after.device)
     gained = after.since(before)
     expected = MODES[mode]
+    driver_cipher = expected.driver_cipher_by_aead.get(aead, expected.driver_cipher)
     wrong_session = [
-        *_wrong_session("driver", after.driver, expected.data_path, expected.driver_cipher),
+        *_wrong_session("driver", after.driver, expected.data_path, driver_cipher),
         *_wrong_session("device", after.device, expected.data_path, expected.device_cipher),
     ]
     if wrong_session:
@@ -46,7 +53,11 @@ def contradictions(
     ]
 
 
-def _not_off(name: str, end: EndStatus) -> list[str]:
+def verdict(mode: str, device: Device, found: list[str]) -> str:
+    return f"the {device}'s counters contradict mode {mode}: {'; '.join(found)}"
+
+
+def not_off(name: str, end: EndStatus) -> list[str]:
     if (end.state, end.data_path) != ("off", "off"):
         return [f"the {name} has SPDM on (state {end.state}, data path {end.data_path})"]
     counted = [counter for counter in COUNTER_NAMES if getattr(end, counter)]

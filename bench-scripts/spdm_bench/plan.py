@@ -2,13 +2,16 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from spdm_bench.choices import check_choice
 from spdm_bench.errors import InputError
-from spdm_bench.modes import MODES
+from spdm_bench.modes import BASELINE, MODES
+from spdm_bench.results import Arm
 from spdm_bench.settings import Settings
 from spdm_bench.suites import DEFAULT_SUITES, SUITES
+from spdm_bench.sweep import Variant
 from spdm_bench.workload import Case
 
 MOST_ROUNDS = 1000
@@ -21,11 +24,20 @@ class Profile:
     description: str
     rounds: int
     case_seconds: float
+    repetitions: int = 1
+    """In each boot, of a case that is counted and not timed."""
 
 
 PROFILES = {
-    "smoke": Profile("shows that everything works; gives no intervals", rounds=1, case_seconds=1),
-    "quick": Profile("a first comparison, with wide intervals", rounds=3, case_seconds=2),
+    "smoke": Profile(
+        "shows that everything works; gives no intervals", rounds=1, case_seconds=1, repetitions=2
+    ),
+    "quick": Profile(
+        "a first comparison, with wide intervals", rounds=3, case_seconds=2, repetitions=5
+    ),
+    "paper": Profile(
+        "measures each handshake step 100 times", rounds=10, case_seconds=10, repetitions=10
+    ),
 }
 
 
@@ -38,19 +50,45 @@ class Plan:
     cases: tuple[Case, ...]
     modes: tuple[str, ...]
     rounds: tuple[tuple[str, ...], ...]
-    """For each round, its modes in the order in which they boot."""
+    """For each round, the names of its arms in the order in which they boot."""
+    variants: tuple[Variant, ...] = (Variant(),)
+
+    @cached_property
+    def settings_by_variant(self) -> dict[str, Settings]:
+        return {variant.name: variant.applied_to(self.settings) for variant in self.variants}
+
+    @cached_property
+    def arms(self) -> dict[str, Arm]:
+        """By name. One baseline serves every variant, as no algorithm bears on it."""
+        arms = []
+        for mode in self.modes:
+            served = {name: [settings] for name, settings in self.settings_by_variant.items()}
+            if mode == BASELINE:
+                served = {"": list(self.settings_by_variant.values())}
+            for variant, settings in served.items():
+                cases = tuple(
+                    case.info.name
+                    for case in self.cases
+                    if not all(case.absence(mode, each) for each in settings)
+                )
+                arms.append(Arm(mode=mode, variant=variant, cases=cases))
+        return {arm.name: arm for arm in arms if arm.cases}
 
     @property
     def case_seconds(self) -> float:
         return PROFILES[self.profile].case_seconds * self.scale
 
     @property
+    def repetitions(self) -> int:
+        return max(1, round(PROFILES[self.profile].repetitions * self.scale))
+
+    @property
     def boots(self) -> int:
-        return len(self.rounds) * len(self.modes)
+        return len(self.rounds) * len(self.arms)
 
     @property
     def samples(self) -> int:
-        return self.boots * len(self.cases)
+        return len(self.rounds) * sum(len(arm.cases) for arm in self.arms.values())
 
 
 def make_plan(
@@ -63,6 +101,7 @@ def make_plan(
     rounds: int | None = None,
     scale: float = 1,
     label: str = "",
+    variants: Sequence[Variant] = (Variant(),),
 ) -> Plan:
     """Empty `suites`, `cases` and `modes` mean the defaults."""
     check_choice("profile", profile, PROFILES)
@@ -75,29 +114,58 @@ def make_plan(
         raise InputError(f"--scale must be from {SMALLEST_SCALE} to {LARGEST_SCALE}")
     if len(label) > LONGEST_LABEL or not label.isprintable():
         raise InputError(f"--label must be one line of at most {LONGEST_LABEL} characters")
-    return Plan(
+    asked = Plan(
         label=label,
         profile=profile,
         scale=scale,
         settings=settings,
         cases=_select_cases(suites, cases),
         modes=chosen_modes,
-        rounds=balanced_orders(chosen_modes, rounds, settings.seed),
+        rounds=(),
+        variants=tuple(variants),
     )
+    plan = _without_absent_cases(asked, named=cases)
+    _check_repetitions(plan)
+    return replace(plan, rounds=balanced_orders(list(plan.arms), rounds, settings.seed))
 
 
 def balanced_orders(modes: Sequence[str], rounds: int, seed: int) -> tuple[tuple[str, ...], ...]:
     """Rotate the modes, so that each takes each place equally often and drift favours none.
 
-    Every second cycle of rotations is mirrored, which also evens out who follows whom.
+    Every second cycle of rotations is mirrored, which also evens out who follows whom. With fewer
+    rounds than modes, the rotations are spread so that each mode boots both early and late.
     """
     first = random.Random(seed).sample(modes, len(modes))
     orders = []
     for number in range(rounds):
         cycle, shift = divmod(number, len(modes))
+        shift = shift * len(modes) // min(rounds, len(modes))
         order = first[shift:] + first[:shift]
         orders.append(tuple(reversed(order) if cycle % 2 else order))
     return tuple(orders)
+
+
+def _without_absent_cases(plan: Plan, named: Sequence[str]) -> Plan:
+    """Leave out the cases that no arm has, and the modes that have none. Refuse a named one."""
+    present = {name for arm in plan.arms.values() for name in arm.cases}
+    for case in plan.cases:
+        if case.info.name not in present and (case.info.name in named or not present):
+            reason = case.absence(plan.modes[-1], plan.settings)
+            raise InputError(f"case {case.info.name} cannot be measured: {reason}")
+    return replace(
+        plan,
+        cases=tuple(case for case in plan.cases if case.info.name in present),
+        modes=tuple(dict.fromkeys(arm.mode for arm in plan.arms.values())),
+    )
+
+
+def _check_repetitions(plan: Plan) -> None:
+    for case in plan.cases:
+        if case.most_repetitions and plan.repetitions > case.most_repetitions:
+            raise InputError(
+                f"--scale {plan.scale:g} gives {plan.repetitions} repetitions a boot, and suite "
+                f"{case.info.suite} takes at most {case.most_repetitions}. Use more --rounds"
+            )
 
 
 def _select_cases(suites: Sequence[str], names: Sequence[str]) -> tuple[Case, ...]:

@@ -12,21 +12,34 @@ import psutil
 
 from spdm_bench.build import Artifacts, cache_dir
 from spdm_bench.build.layout import PROJECT
+from spdm_bench.credentials import credentials_for, fingerprints
 from spdm_bench.plan import Plan
 from spdm_bench.results import Manifest
+from spdm_bench.settings import FILE_SETTINGS
+from spdm_bench.suites import SUITES
+
+SUPPLIED = "(supplied)"
 
 
 def make_manifest(plan: Plan, artifacts: Artifacts, accelerator_reason: str) -> Manifest:
+    suites = (SUITES[name] for name in dict.fromkeys(case.info.suite for case in plan.cases))
     return Manifest(
         label=plan.label,
         started=datetime.now(UTC).replace(microsecond=0),
         profile=plan.profile,
         scale=plan.scale,
         case_seconds=plan.case_seconds,
+        repetitions=plan.repetitions,
         modes=plan.modes,
+        arms=tuple(plan.arms.values()),
         rounds=plan.rounds,
         cases=tuple(case.info for case in plan.cases),
-        settings=plan.settings.model_dump(),
+        layouts=tuple(suite.layout for suite in suites if suite.layout),
+        settings=describe_settings(plan),
+        certificates={
+            variant: fingerprints(credentials_for(settings))
+            for variant, settings in plan.settings_by_variant.items()
+        },
         seed=plan.settings.seed,
         accelerator=plan.settings.accelerator,
         accelerator_reason=accelerator_reason,
@@ -35,6 +48,14 @@ def make_manifest(plan: Plan, artifacts: Artifacts, accelerator_reason: str) -> 
         versions=artifacts.versions,
         binaries=artifacts.digest,
     )
+
+
+def describe_settings(plan: Plan) -> dict[str, bool | int | float | str]:
+    """Every setting, with a swept one's list of values and without the path of any file."""
+    settings = plan.settings.model_dump()
+    for key in plan.variants[0].values:
+        settings[key] = ",".join(dict.fromkeys(variant.values[key] for variant in plan.variants))
+    return settings | {key: SUPPLIED for key in FILE_SETTINGS if settings[key]}
 
 
 def describe_host() -> dict[str, int | str]:

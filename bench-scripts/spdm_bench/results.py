@@ -5,18 +5,20 @@ import os
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from spdm_bench.counters import Device, LinkStatus
 from spdm_bench.errors import InputError
 from spdm_bench.modes import MODES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+READABLE_VERSIONS = (1, 2)
 MANIFEST = "manifest.json"
 SAMPLES = "samples.jsonl"
 RAW = "raw"
+COUNT = "count"
 
 
 def _known_mode(name: str) -> str:
@@ -39,6 +41,13 @@ class Metric(Record):
     unit: str
     better: Literal["higher", "lower"]
     plotted: bool = False
+    title: str = ""
+    """A heading, where the name would make a poor one."""
+
+    @property
+    def heading(self) -> str:
+        title = self.title or self.name
+        return title if self.unit == COUNT else f"{title}, {self.unit}"
 
 
 class CaseInfo(Record):
@@ -50,6 +59,40 @@ class CaseInfo(Record):
     metrics: tuple[Metric, ...] = Field(min_length=1)
 
 
+class Chart(Record):
+    """A figure with a panel for each of these metrics that has a value."""
+
+    name: Name
+    title: str
+    panels: tuple[Name, ...]
+    logarithmic: bool = True
+
+
+class Layout(Record):
+    """How to show a suite whose cases are steps, each with more than a headline to tell."""
+
+    suite: Name
+    tables: tuple[tuple[Name, ...], ...]
+    """Each arm gets these tables of metrics, with the cases that have all of them."""
+    charts: tuple[Chart, ...]
+
+
+class Arm(Record):
+    """What boots once in each round: a mode, with one variant of a sweep if it has algorithms."""
+
+    mode: ModeName
+    variant: str = ""
+    cases: tuple[Name, ...]
+
+    @property
+    def name(self) -> str:
+        return arm_name(self.mode, self.variant)
+
+
+def arm_name(mode: str, variant: str) -> str:
+    return f"{mode} {variant}" if variant else mode
+
+
 class Manifest(Record):
     format_version: int = FORMAT_VERSION
     label: str
@@ -57,10 +100,14 @@ class Manifest(Record):
     profile: str
     scale: float
     case_seconds: float
+    repetitions: int = 1
     modes: tuple[ModeName, ...] = Field(min_length=1)
-    rounds: tuple[tuple[ModeName, ...], ...]
+    arms: tuple[Arm, ...]
+    rounds: tuple[tuple[str, ...], ...]
     cases: tuple[CaseInfo, ...]
-    settings: dict[str, int | float | str]
+    layouts: tuple[Layout, ...] = ()
+    settings: dict[str, bool | int | float | str]
+    certificates: dict[str, dict[str, list[str]]] = {}
     seed: int
     accelerator: str
     accelerator_reason: str
@@ -69,20 +116,59 @@ class Manifest(Record):
     versions: dict[str, dict[str, str]]
     binaries: str
 
+    @property
+    def variants(self) -> list[str]:
+        """Those of a sweep, or none."""
+        return list(dict.fromkeys(arm.variant for arm in self.arms if arm.variant))
+
+    @property
+    def planned(self) -> set[tuple[int, str, str]]:
+        """The round, arm and case of each sample that a whole run has."""
+        cases = {arm.name: arm.cases for arm in self.arms}
+        boots = ((number, arm) for number, order in enumerate(self.rounds, 1) for arm in order)
+        return {(number, arm, case) for number, arm in boots for case in cases[arm]}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _give_version_1_its_arms(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """It had no sweeps, and every case in every mode."""
+        if fields.get("format_version") != 1:
+            return fields
+        try:
+            cases = [case["name"] for case in fields["cases"]]
+            return {"arms": [{"mode": mode, "cases": cases} for mode in fields["modes"]], **fields}
+        except (KeyError, TypeError):
+            raise ValueError("its modes or cases are missing or damaged") from None
+
+    @model_validator(mode="after")
+    def _check_rounds(self) -> Self:
+        arms = {arm.name for arm in self.arms}
+        if unknown := [name for order in self.rounds for name in order if name not in arms]:
+            raise ValueError(f"rounds names {unknown[0]!r}, which is not among the arms")
+        return self
+
 
 class Sample(Record):
     """One case in one boot. A failed sample has an `error` and no values."""
 
     round: int
     mode: ModeName
+    variant: str = ""
     suite: Name
     case: Name
     taken: datetime
     logs: str
+    shared_run: str = ""
+    """The program run that gave several cases their samples, and all of them these counters."""
+    repetitions: int = Field(default=1, ge=1)
     error: str | None = None
     values: dict[str, float] = {}
     missing: dict[str, str] = {}
     counters: dict[Device, LinkStatus] = {}
+
+    @property
+    def arm(self) -> str:
+        return arm_name(self.mode, self.variant)
 
 
 @dataclass(frozen=True)
@@ -92,7 +178,7 @@ class Run:
 
     @property
     def planned(self) -> int:
-        return sum(map(len, self.manifest.rounds)) * len(self.manifest.cases)
+        return len(self.manifest.planned)
 
     @property
     def failed(self) -> list[Sample]:
@@ -136,7 +222,7 @@ class RunFolder:
         manifest = self._load_manifest()
         lines = _read(self.path / SAMPLES).split("\n")
         cases = {(case.suite, case.name) for case in manifest.cases}
-        planned = {(n, mode) for n, order in enumerate(manifest.rounds, 1) for mode in order}
+        planned = manifest.planned
         samples: dict[tuple[int, str, str], Sample] = {}
         for number, line in enumerate(lines, 1):
             where = f"{self.path / SAMPLES}, line {number}"
@@ -149,8 +235,8 @@ class RunFolder:
                 if number == len(lines):
                     break
                 raise
-            key = (sample.round, sample.mode, sample.case)
-            if key[:2] not in planned or (sample.suite, sample.case) not in cases:
+            key = (sample.round, sample.arm, sample.case)
+            if key not in planned or (sample.suite, sample.case) not in cases:
                 raise InputError(f"{where}: this sample is not in the manifest's plan")
             if samples.setdefault(key, sample) is not sample:
                 raise InputError(f"{where}: this sample repeats an earlier one")
@@ -163,9 +249,9 @@ class RunFolder:
             version = json.loads(content)["format_version"]
         except (ValueError, TypeError, KeyError, RecursionError):
             raise InputError(f"{path} is not a manifest: it has no format version") from None
-        if version != FORMAT_VERSION:
+        if version not in READABLE_VERSIONS:
             raise InputError(
-                f"{path} has format version {version}; this spdm-bench reads {FORMAT_VERSION}"
+                f"{path} has format version {version}; this spdm-bench reads 1 to {FORMAT_VERSION}"
             )
         return _parse(Manifest, content, str(path))
 

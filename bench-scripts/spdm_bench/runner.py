@@ -1,33 +1,39 @@
 """Carries out a plan: boots, measures, checks the counters and stores each sample."""
 
+import re
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 
 from spdm_bench.counters import Device, LinkStatus
 from spdm_bench.errors import BenchError
 from spdm_bench.machine import GuestLostError, Machine
-from spdm_bench.path_check import Traffic, contradictions
+from spdm_bench.path_check import Traffic, contradictions, verdict
 from spdm_bench.plan import Plan
 from spdm_bench.provenance import without_host_paths
-from spdm_bench.results import RAW, RunFolder, Sample
-from spdm_bench.workload import Case, Trial
+from spdm_bench.results import RAW, Arm, RunFolder, Sample
+from spdm_bench.workload import Case, Measurement, SharedRun, ToolError, Trial
 
 SETTLE_SECONDS = 10
 NOT_REPORTED = "the tool did not report it"
 
 NewMachine = Callable[[str, Path], Machine]
 """Takes a mode and a folder for the logs."""
+Machines = NewMachine | Mapping[str, NewMachine]
+"""One maker for every boot, or one for each variant's name and for "", the baseline's."""
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """Of one job: a case, or the cases of a shared run."""
+
     error: str | None = None
-    values: dict[str, float | None] = field(default_factory=dict)
+    measurements: Mapping[str, Measurement] = field(default_factory=dict)
     counters: dict[Device, LinkStatus] = field(default_factory=dict)
     guest_lost: bool = False
 
@@ -36,74 +42,108 @@ class Outcome:
 class Runner:
     plan: Plan
     folder: RunFolder
-    new_machine: NewMachine
+    new_machine: Machines
     on_step: Callable[[str], None] = lambda step: None
     on_sample: Callable[[Sample], None] = lambda sample: None
 
     def run(self) -> None:
         for number, order in enumerate(self.plan.rounds, 1):
-            for mode in order:
-                self._run_mode(number, mode)
+            for name in order:
+                self._run_arm(number, self.plan.arms[name])
 
-    def _run_mode(self, number: int, mode: str) -> None:
-        """Take one sample of each case. Losing the guest costs one case; the rest boot anew."""
-        pending = deque(self.plan.cases)
-        step = f"round {number}/{len(self.plan.rounds)}, {mode}"
+    def _run_arm(self, number: int, arm: Arm) -> None:
+        """Take one sample of each case. Losing the guest costs one job; the rest boot anew."""
+        cases = (case for case in self.plan.cases if case.info.name in arm.cases)
+        pending = deque(list(job) for _, job in groupby(cases, _job_name))
+        step = f"round {number}/{len(self.plan.rounds)}, {arm.name}"
+        machines = self.new_machine
+        new_machine = machines[arm.variant] if isinstance(machines, Mapping) else machines
+        stem = re.sub(r" \w+=", "-", arm.name)
         boots = 0
         while pending:
             boots += 1
-            logs = Path(RAW, f"round-{number}", f"{mode}-boot-{boots}")
+            logs = Path(RAW, f"round-{number}", f"{stem}-boot-{boots}")
             self.on_step(f"{step}: booting")
             with ExitStack() as stack:
                 try:
-                    machine = stack.enter_context(self.new_machine(mode, self.folder.path / logs))
+                    machine = stack.enter_context(new_machine(arm.mode, self.folder.path / logs))
                 except BenchError as error:
-                    for case in pending:
-                        self._store(number, mode, case, logs, Outcome(f"boot failed: {error}"))
+                    for job in pending:
+                        self._store(number, arm, job, logs, Outcome(f"boot failed: {error}"))
                     return
                 while pending:
-                    case = pending.popleft()
-                    self.on_step(f"{step}: {case.info.name}")
-                    outcome = _measure(machine, mode, case, self.plan.case_seconds)
-                    self._store(number, mode, case, logs, outcome)
+                    job = pending.popleft()
+                    name = _job_name(job[0])
+                    self.on_step(f"{step}: {name}")
+                    seconds, repetitions = self.plan.case_seconds, self.plan.repetitions
+                    outcome = _measure(Trial(machine, name, seconds, repetitions, arm.mode), job)
+                    self._store(number, arm, job, logs, outcome)
                     if outcome.guest_lost:
                         break
 
-    def _store(self, number: int, mode: str, case: Case, logs: Path, outcome: Outcome) -> None:
-        values = outcome.values
-        sample = Sample(
-            round=number,
-            mode=mode,
-            suite=case.info.suite,
-            case=case.info.name,
-            taken=datetime.now(UTC).replace(microsecond=0),
-            logs=str(logs),
-            error=outcome.error and without_host_paths(outcome.error, self.folder.path),
-            values={name: value for name, value in values.items() if value is not None},
-            missing={name: NOT_REPORTED for name, value in values.items() if value is None},
-            counters=outcome.counters,
-        )
-        self.folder.append(sample)
-        self.on_sample(sample)
+    def _store(
+        self, number: int, arm: Arm, job: Sequence[Case], logs: Path, outcome: Outcome
+    ) -> None:
+        for case in job:
+            measured = outcome.measurements.get(case.info.name, Measurement({}))
+            values = measured.values
+            sample = Sample(
+                round=number,
+                mode=arm.mode,
+                variant=arm.variant,
+                suite=case.info.suite,
+                case=case.info.name,
+                taken=datetime.now(UTC).replace(microsecond=0),
+                logs=str(logs),
+                shared_run=case.shared_run.name if case.shared_run else "",
+                repetitions=measured.repetitions,
+                error=outcome.error and without_host_paths(outcome.error, self.folder.path),
+                values={name: value for name, value in values.items() if value is not None},
+                missing={
+                    name: measured.reasons.get(name, NOT_REPORTED)
+                    for name, value in values.items()
+                    if value is None
+                },
+                counters=outcome.counters | measured.counters,
+            )
+            self.folder.append(sample)
+            self.on_sample(sample)
 
 
-def _measure(machine: Machine, mode: str, case: Case, seconds: float) -> Outcome:
+def _job_name(case: Case) -> str:
+    return case.shared_run.name if case.shared_run else case.info.name
+
+
+def _measure(trial: Trial, job: Sequence[Case]) -> Outcome:
+    machine, mode = trial.machine, trial.mode
+    devices = list(dict.fromkeys(device for case in job for device in case.devices))
     try:
-        before = {device: _settled_status(machine, device) for device in case.devices}
-        measurement = case.measure(Trial(machine, case.info.name, seconds))
-        after = {device: _settled_status(machine, device) for device in case.devices}
+        before = {device: _settled_status(machine, device) for device in devices}
+        measurements = _run_job(trial, job)
+        after = {device: _settled_status(machine, device) for device in devices}
     except BenchError as error:
         # A tool sees only an I/O error or silence; the driver has logged why.
-        faults = filter(None, map(machine.logged_fault, case.devices))
+        faults = filter(None, map(machine.logged_fault, devices))
         causes = [str(error), *(fault for fault in faults if fault not in str(error))]
         return Outcome("; ".join(causes), guest_lost=isinstance(error, GuestLostError))
-    counters = {device: after[device].since(before[device]) for device in case.devices}
-    for device in case.devices:
-        traffic = measurement.traffic.get(device, Traffic())
-        if found := contradictions(mode, device, before[device], after[device], traffic):
-            verdict = f"the {device}'s counters contradict mode {mode}: {'; '.join(found)}"
-            return Outcome(verdict, counters=counters)
-    return Outcome(values=measurement.values, counters=counters)
+    counters = {device: after[device].since(before[device]) for device in devices}
+    for device in devices:
+        moved = [each.traffic.get(device, Traffic()) for each in measurements.values()]
+        traffic = Traffic(sum(t.to_device for t in moved), sum(t.from_device for t in moved))
+        readings = before[device], after[device]
+        if found := contradictions(mode, device, *readings, traffic, machine.settings.aead):
+            return Outcome(verdict(mode, device, found), counters=counters)
+    return Outcome(measurements=measurements, counters=counters)
+
+
+def _run_job(trial: Trial, job: Sequence[Case]) -> Mapping[str, Measurement]:
+    measure = job[0].measure
+    if not isinstance(measure, SharedRun):
+        return {trial.name: measure(trial)}
+    measurements = measure.measure(trial)
+    if absent := [case.info.name for case in job if case.info.name not in measurements]:
+        raise ToolError(f"{measure.name} did not measure {', '.join(absent)}")
+    return measurements
 
 
 def _settled_status(machine: Machine, device: Device) -> LinkStatus:

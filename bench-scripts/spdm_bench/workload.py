@@ -4,17 +4,19 @@ import json
 import math
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spdm_bench.counters import Device
+from spdm_bench.counters import Device, LinkStatus
 from spdm_bench.errors import BenchError
 from spdm_bench.machine import CommandResult, Machine
+from spdm_bench.modes import BASELINE
 from spdm_bench.path_check import Traffic
 from spdm_bench.processes import last_line
-from spdm_bench.results import CaseInfo
+from spdm_bench.results import CaseInfo, Layout
+from spdm_bench.settings import Settings
 
 # A JSON string, or C's spelling of a number that JSON does not have.
 STRING_OR_NON_NUMBER = re.compile(r'("(?:[^"\\]|\\.)*")|-?\b(?:nan|inf)\b')
@@ -29,24 +31,36 @@ class Measurement:
     values: dict[str, float | None]
     """By metric. None stands for a value that the tool did not report."""
     traffic: dict[Device, Traffic] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why a value is None, where more is known."""
+    repetitions: int = 1
+    """How many the values are the mean of."""
+    counters: dict[Device, LinkStatus] = field(default_factory=dict)
+    """Of a device whose requester is the tool itself, and which the suite has checked."""
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One case's turn on a running machine."""
+    """The turn of a case, or of a shared run, on a running machine."""
 
     machine: Machine
     name: str
     seconds: float
+    repetitions: int = 1
+    """For a tool that repeats an operation instead of running for a time."""
+    mode: str = BASELINE
+    """That under which its samples will be stored."""
 
     def log_path(self, kind: str) -> Path:
         return self.machine.log_dir / f"{self.name}.{kind}"
 
-    def run_tool(self, command: Sequence[str]) -> CommandResult:
-        """Run a program in the guest, and keep its command line and output."""
+    def run_tool(self, command: Sequence[str], seconds: float | None = None) -> CommandResult:
+        """Run a program that should end within `seconds`, and keep its command line and output."""
         line = shlex.join(command)
         self.log_path("command").write_text(line + "\n")
-        result = self.machine.run(line, self.seconds + self.machine.settings.case_timeout)
+        result = self.machine.run(
+            line, (seconds or self.seconds) + self.machine.settings.case_timeout
+        )
         self.log_path("stdout").write_text(result.stdout)
         if result.stderr:
             self.log_path("stderr").write_text(result.stderr)
@@ -54,11 +68,32 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class SharedRun:
+    """One run of a program in each boot, which measures several cases."""
+
+    name: str
+    measure: Callable[[Trial], Mapping[str, Measurement]]
+    """Returns a measurement by case name, for at least those that exist on that machine."""
+    most_repetitions: int | None = None
+    """None if it runs for a time."""
+
+
+@dataclass(frozen=True)
 class Case:
     info: CaseInfo
     devices: tuple[Device, ...]
     """Those whose counters must agree with the mode."""
-    measure: Callable[[Trial], Measurement]
+    measure: Callable[[Trial], Measurement] | SharedRun
+    absence: Callable[[str, Settings], str | None] = lambda mode, settings: None
+    """Why the case does not exist in that mode with those settings, or None if it does."""
+
+    @property
+    def shared_run(self) -> SharedRun | None:
+        return self.measure if isinstance(self.measure, SharedRun) else None
+
+    @property
+    def most_repetitions(self) -> int | None:
+        return self.shared_run.most_repetitions if self.shared_run else None
 
 
 @dataclass(frozen=True)
@@ -66,6 +101,7 @@ class Suite:
     name: str
     description: str
     cases: tuple[Case, ...]
+    layout: Layout | None = None
 
 
 def json_report(tool: str, result: CommandResult) -> Any:

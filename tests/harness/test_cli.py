@@ -52,6 +52,23 @@ def invoke(tmp_path, monkeypatch, capsys):
         ("run --label " + "x" * 201, "at most 200"),
         ("run --label \x1b[2J", "one line"),
         ("run --out /dev/null/run", "not a writable folder"),
+        ("run --set aead=aes-192-gcm", "unknown aead 'aes-192-gcm'"),
+        ("run --set hash=sha256,md5", "unknown hash 'md5'"),
+        ("run --set hash=sha256,", "unknown hash ''"),
+        (
+            "run --set hash=sha256,sha384,sha512 --set spdm_version=1.1,1.2,1.3 "
+            "--set mutual_auth=on,off",
+            "gives 18 variants. The limit is 16",
+        ),
+        ("shell --set hash=sha256,sha512", "Only `run` sweeps"),
+        ("run --set device_chain=chain.pem", "device_chain needs device_key"),
+        ("run --dry-run --set psk_file=absent", "psk_file: absent does not exist"),
+        ("shell --set psk_file=absent", "psk_file: absent does not exist"),
+        ("run --set device_firmware=" + "é" * 64, "at most 127 bytes"),
+        ("run --case psk-random --set session=certificate", "session=certificate has no such"),
+        ("run --case challenge --modes baseline", "mode baseline has no SPDM"),
+        ("run --case random --set rng_responder=1", "serves no random numbers"),
+        ("run handshake --scale 1000", "takes at most 1000"),
         ("shell --mode fast", "Choose from: baseline"),
         ("report nowhere", "it has no manifest.json"),
     ],
@@ -91,7 +108,14 @@ def test_a_dry_run_prints_the_plan_and_makes_nothing(invoke, tmp_path):
 def test_list_names_every_choice(invoke):
     status, output = invoke("list")
     assert status == 0
-    for name in [*MODES, *Settings.model_fields, "smoke", "fio-rand-rw", "iperf3-udp-receive"]:
+    for name in [
+        *MODES,
+        *Settings.model_fields,
+        "paper",
+        "fio-rand-rw",
+        "psk-end-session",
+        "sha512",
+    ]:
         assert name in output
 
 
@@ -106,7 +130,9 @@ def test_doctor_gives_the_command_for_missing_packages(invoke, monkeypatch):
 def test_the_installed_command_refuses_without_a_traceback():
     result = spdm_bench("run", "nothing", env=os.environ | {"SPDM_BENCH_NO_BUILD": "1"})
     assert result.returncode == 2
-    assert result.stderr == "spdm-bench: unknown suite 'nothing'. Choose from: disk, net\n"
+    assert (
+        result.stderr == "spdm-bench: unknown suite 'nothing'. Choose from: disk, net, handshake\n"
+    )
 
 
 def test_building_does_not_wait_for_the_slow_libraries():

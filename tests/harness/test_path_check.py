@@ -74,6 +74,21 @@ def test_newer_processors_ciphers_are_secure_too():
     assert verdict(secure_link(20, 1_000_320, {"cipher": "generic-gcm-vaes-avx10_512"})) == ""
 
 
+@pytest.mark.parametrize(
+    ("aead", "cipher", "accepted"),
+    [
+        ("aes-128-gcm", "generic-gcm-aesni", True),
+        ("aes-128-gcm", "rfc7539(chacha20-simd,poly1305-simd)", False),
+        ("chacha20-poly1305", "rfc7539(chacha20-simd,poly1305-simd)", True),
+        ("chacha20-poly1305", "rfc7539(chacha20-generic,poly1305-generic)", True),
+        ("chacha20-poly1305", "generic-gcm-aesni", False),
+    ],
+)
+def test_the_drivers_cipher_must_be_the_aeads(aead, cipher, accepted):
+    after = secure_link(20, 1_000_320, {"cipher": cipher})
+    assert (contradictions("secure", "disk", secure_link(), after, WRITES, aead) == []) == accepted
+
+
 def test_a_session_contradicts_baseline_and_its_absence_the_others():
     assert verdict(OFF, "baseline", before=OFF) == ""
     assert "has SPDM on" in verdict(secure_link(), "baseline")

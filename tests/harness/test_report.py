@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -13,9 +14,11 @@ from spdm_bench.build.layout import PROJECT
 from spdm_bench.errors import InputError
 from spdm_bench.report import write_report
 from spdm_bench.report.figures import draw, metric_plot
+from spdm_bench.results import RunFolder
 from spdm_bench.summary import summarise
 
 CONTRACT = "suite,case,metric,unit,mode,n,mean,stdev,ci_low,ci_high,ratio,ratio_low,ratio_high,"
+DATA = Path(__file__).parent / "data"
 HEALTHY = {"baseline": [100, 200, 400], "secure": [50, 100, 200]}
 
 
@@ -100,6 +103,23 @@ def test_the_reference_run_still_gives_its_summary(tmp_path):
             assert float(fresh[key][column]) == pytest.approx(float(row[column]), rel=1e-4)
 
 
+def test_a_run_of_format_1_opens_whole(tmp_path):
+    for name in ("manifest.json", "samples.jsonl"):
+        shutil.copy(DATA / "format-1" / name, tmp_path)
+    run = RunFolder(tmp_path).load()
+    assert run.manifest.format_version == 1
+    lines = (tmp_path / "samples.jsonl").read_text().splitlines()
+    assert run.planned == len(lines)
+    loaded = [each.model_dump(mode="json", exclude_unset=True) for each in run.samples]
+    assert loaded == list(map(json.loads, lines))
+    assert "unfinished" not in reported(RunFolder(tmp_path))
+    fresh = summary_rows(tmp_path)
+    stored = summary_rows(DATA / "format-1")
+    assert fresh == {
+        key: row | {"variant": "", "repetitions": row["n"]} for key, row in stored.items()
+    }
+
+
 def test_labels_and_causes_stay_text(tmp_path):
     label = '=1+1,"<script>alert(1)</script> [/bold] $x^$'
     stored_run(tmp_path, [sample(1, "secure", "<b>[/red]"), sample(1, "baseline", 1)], label=label)
@@ -147,7 +167,11 @@ def test_a_bad_sample_is_refused_by_line(tmp_path, line, cause):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"format_version": 2}, "format version 2"), ({"modes": ["fast"]}, "modes.0")],
+    [
+        ({"format_version": 3}, "format version 3"),
+        ({"modes": ["fast"]}, "modes.0"),
+        ({"rounds": [["portable"]]}, "not among the arms"),
+    ],
 )
 def test_a_foreign_manifest_is_refused(tmp_path, change, cause):
     folder = stored_run(tmp_path, [])

@@ -141,6 +141,14 @@ def test_counters_that_contradict_the_mode_fail_the_run(failing_run, named, boot
         assert sample.counters
 
 
+def test_a_shared_run_that_fails_costs_all_its_cases_and_no_other(failing_run):
+    plan = short_plan("secure", ["fio-rand-read", "version", "random"])
+    disk, version, random = failing_run(plan, device_modes={"rng": "portable"})
+    assert disk.error is None
+    assert version.error == random.error
+    assert "contradict mode secure: the device's data path is portable" in random.error
+
+
 @pytest.mark.parametrize(
     ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
 )
@@ -172,9 +180,12 @@ def test_no_process_outlives_the_harness(tmp_path, number, status):
     assert RunFolder(tmp_path).load().samples == []
 
 
-def test_shell_runs_a_script_from_standard_input():
-    result = spdm_bench("shell", input="cat /sys/block/vda/device/spdm/state; exit 3")
-    assert result.stdout == "established\n"
+def test_shell_runs_a_script_with_the_rng_ready_in_the_boots_mode_and_algorithms():
+    script = "cat /sys/block/vda/device/spdm/state; spdm-rng | tail -n 1; exit 3"
+    result = spdm_bench("shell", "--mode=portable", "--set=session=psk", input=script)
+    state, last_line = result.stdout.splitlines()
+    status = json.loads(last_line)["status"]
+    assert (state, status["data_path"], status["handshakes"]) == ("established", "portable", 1)
     assert result.returncode == 1
     assert "status 3" in result.stderr
 

@@ -6,10 +6,12 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 
+from spdm_bench.algorithms import ALGORITHMS
 from spdm_bench.modes import MODES
 from spdm_bench.plan import PROFILES
-from spdm_bench.settings import Settings
+from spdm_bench.settings import Settings, as_text
 from spdm_bench.suites import SUITES
+from spdm_bench.sweep import MOST_VARIANTS
 
 
 def print_choices(console: Console) -> None:
@@ -28,14 +30,22 @@ def print_choices(console: Console) -> None:
     section(
         "Profiles",
         (
-            (name, f"{p.rounds} round(s), {p.case_seconds:g} s a case: {p.description}")
+            (
+                name,
+                f"{p.rounds} round(s) of {p.case_seconds:g} s or {p.repetitions} repetitions "
+                f"a case: {p.description}",
+            )
             for name, p in PROFILES.items()
         ),
     )
     section(
         "Settings, with their defaults",
         (
-            (f"{name}={field.default}", field.description or "")
+            (f"{name}={as_text(field.default)}", field.description or "")
             for name, field in Settings.model_fields.items()
         ),
+    )
+    section(
+        f"Algorithms. `run --set KEY=A,B` sweeps a list, in up to {MOST_VARIANTS} combinations",
+        ((name, ", ".join(values)) for name, values in ALGORITHMS.items()),
     )

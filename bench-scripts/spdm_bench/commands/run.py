@@ -10,14 +10,16 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from spdm_bench.build import ensure_built
+from spdm_bench.credentials import check_machine_credentials
 from spdm_bench.errors import BenchError
 from spdm_bench.machine import Machine
 from spdm_bench.machine.accelerator import resolve_platform
 from spdm_bench.machine.memory_files import check_memory
 from spdm_bench.plan import Plan
-from spdm_bench.provenance import make_manifest
+from spdm_bench.provenance import describe_settings, make_manifest
 from spdm_bench.results import RunFolder, Sample
-from spdm_bench.runner import NewMachine, Runner
+from spdm_bench.runner import Machines, Runner
+from spdm_bench.settings import as_text
 
 RUNS = Path("runs")
 
@@ -25,6 +27,8 @@ RUNS = Path("runs")
 def run_benchmarks(plan: Plan, out: Path | None, console: Console, *, dry_run: bool) -> None:
     RunFolder(out or new_folder_name()).check_unused()
     check_memory(plan.settings)
+    for each in plan.settings_by_variant.values():
+        check_machine_credentials(each)
     if dry_run:
         _print_plan(plan, console)
         return
@@ -35,11 +39,13 @@ def run_benchmarks(plan: Plan, out: Path | None, console: Console, *, dry_run: b
     folder = RunFolder(out or new_folder_name()).create(make_manifest(plan, artifacts, reason))
     console.print(f"Using {settings.accelerator.upper()}: {reason}.")
     console.print(f"Taking {_size(plan)} into {folder.path}", soft_wrap=True)
-    measure_and_report(plan, folder, partial(Machine, artifacts, settings), console)
+    by_variant = {"": settings, **plan.settings_by_variant}
+    machines = {name: partial(Machine, artifacts, each) for name, each in by_variant.items()}
+    measure_and_report(plan, folder, machines, console)
 
 
 def measure_and_report(
-    plan: Plan, folder: RunFolder, new_machine: NewMachine, console: Console
+    plan: Plan, folder: RunFolder, new_machine: Machines, console: Console
 ) -> None:
     try:
         _measure(plan, folder, new_machine, console)
@@ -55,7 +61,7 @@ def measure_and_report(
         raise BenchError(f"{len(run.failed)} of {run.planned} samples failed")
 
 
-def _measure(plan: Plan, folder: RunFolder, new_machine: NewMachine, console: Console) -> None:
+def _measure(plan: Plan, folder: RunFolder, new_machine: Machines, console: Console) -> None:
     progress = Progress(
         BarColumn(bar_width=16),
         MofNCompleteColumn(),
@@ -69,15 +75,25 @@ def _measure(plan: Plan, folder: RunFolder, new_machine: NewMachine, console: Co
     )
     task = progress.add_task("", total=plan.samples)
     headlines = {case.info.name: case.info.metrics[0] for case in plan.cases}
+    width = max(9, *map(len, plan.arms))
+    shown = set()
 
     def show(sample: Sample) -> None:
+        """Print a line for each case, but only one for the cases of a shared run."""
         progress.advance(task)
-        head = f"round {sample.round}/{len(plan.rounds)}  {sample.mode:<9} {sample.case:<19}"
+        job = sample.shared_run or sample.case
+        if (sample.logs, job) in shown:
+            return
+        shown.add((sample.logs, job))
+        head = f"round {sample.round}/{len(plan.rounds)}  {sample.arm:<{width}} {job:<19}"
         metric = headlines[sample.case]
         if sample.error is not None:
             console.print(f"{head} failed: {sample.error}", style="red", soft_wrap=True)
+        elif sample.shared_run:
+            console.print(f"{head} {sample.repetitions:>9,} repetition(s)", soft_wrap=True)
         elif metric.name in sample.values:
-            console.print(f"{head} {sample.values[metric.name]:>9,.1f} {metric.unit}")
+            value = sample.values[metric.name]
+            console.print(f"{head} {value:>9,.1f} {metric.unit}", soft_wrap=True)
 
     def announce(step: str) -> None:
         progress.update(task, description=step, refresh=True)
@@ -93,16 +109,21 @@ def new_folder_name() -> Path:
 
 
 def _size(plan: Plan) -> str:
-    return f"{plan.samples} sample(s) of {plan.case_seconds:g} s in {plan.boots} boot(s)"
+    lengths = dict.fromkeys(
+        f"{plan.repetitions} repetition(s)" if case.most_repetitions else f"{plan.case_seconds:g} s"
+        for case in plan.cases
+    )
+    return f"{plan.samples} sample(s) of {' or '.join(lengths)} in {plan.boots} boot(s)"
 
 
 def _print_plan(plan: Plan, console: Console) -> None:
     console.print(f"Profile {plan.profile}: {_size(plan)}.")
-    console.print("Each boot runs:")
+    console.print("Each boot runs those of these cases that it has:")
+    width = max(len(case.info.name) for case in plan.cases)
     for case in plan.cases:
-        console.print(f"  {case.info.name:<19} {case.info.description}")
+        console.print(f"  {case.info.name:<{width}}  {case.info.description}")
     for number, order in enumerate(plan.rounds, 1):
         console.print(f"Round {number}: {', '.join(order)}")
     console.print("Settings:")
-    for key, value in plan.settings:
-        console.print(f"  {key}={value}")
+    for key, value in describe_settings(plan).items():
+        console.print(f"  {key}={as_text(value)}")

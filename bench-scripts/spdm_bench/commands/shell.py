@@ -1,5 +1,6 @@
 """`spdm-bench shell`."""
 
+import shlex
 import shutil
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from rich.console import Console
 
 from spdm_bench.build import ensure_built
 from spdm_bench.choices import check_choice
+from spdm_bench.credentials import check_machine_credentials
 from spdm_bench.errors import BenchError, InputError
 from spdm_bench.machine import HOST_ADDRESS, GuestPoweredOffError, Machine
 from spdm_bench.machine.command_line import DEVICES
@@ -18,11 +20,13 @@ from spdm_bench.modes import MODES
 from spdm_bench.settings import Settings
 
 LONGEST_SCRIPT = MIB
+WRAPPERS = "/run/bin"
 
 
 def open_shell(mode: str, settings: Settings) -> None:
     check_choice("mode", mode, MODES)
     check_memory(settings)
+    check_machine_credentials(settings)
     script = None if sys.stdin.isatty() else _read_script()
     # Standard output is the guest's alone.
     console = Console(stderr=True, markup=False, highlight=False)
@@ -30,7 +34,7 @@ def open_shell(mode: str, settings: Settings) -> None:
     if script is None:
         console.print(
             f"Booting in mode {mode}. The disk is /dev/vda, the NIC is eth0, and the host is "
-            f"{HOST_ADDRESS}. Type exit to leave; nothing is kept."
+            f"{HOST_ADDRESS}. `spdm-rng` talks to the RNG. Type exit to leave; nothing is kept."
         )
     with (
         tempfile.TemporaryDirectory() as logs,
@@ -40,11 +44,22 @@ def open_shell(mode: str, settings: Settings) -> None:
         for device in DEVICES:
             if fault := machine.logged_fault(device):
                 console.print(f"{device}: {fault}", style="red")
+        path = _offer_rng(machine)
         if script is None:
             columns, lines = shutil.get_terminal_size()
-            machine.run(f"terminal-shell {lines} {columns}", timeout=None)
+            machine.run(f"{path} terminal-shell {lines} {columns}", timeout=None)
         else:
-            _run_script(machine, script)
+            _run_script(machine, f"{path}; {script}")
+
+
+def _offer_rng(machine: Machine) -> str:
+    """Make a bare `spdm-rng` use this boot's mode and algorithms. Return the PATH for that."""
+    machine.prepare_rng()
+    program, *arguments = machine.rng_command()
+    wrapper = f'#!/bin/sh\nexec /usr/bin/{program} {shlex.join(arguments)} "$@"'
+    file = f"{WRAPPERS}/{program}"
+    machine.check(f"mkdir {WRAPPERS} && echo {shlex.quote(wrapper)} >{file} && chmod +x {file}")
+    return f"PATH={WRAPPERS}:$PATH"
 
 
 def _read_script() -> str:

@@ -144,5 +144,5 @@ def device_arguments(
         *("-device", device("disk", "virtio-blk-pci", disk)),
         *("-netdev", ",".join(["user,id=network,ipv6=off", *forwards])),
         *("-device", device("nic", "e1000", {"netdev": "network", "romfile": ""})),
-        *("-device", device("rng", "spdm-rng", {})),
+        *("-device", device("rng", "spdm-rng", {"meter": "on"})),
     ]

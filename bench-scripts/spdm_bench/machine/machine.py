@@ -128,6 +128,10 @@ class Machine:
         self.prepare_rng()
         return self.run(shlex.join(self.rng_command(*arguments)), timeout)
 
+    def take_rng_costs(self) -> list[dict[str, object]]:
+        """Return what the RNG has metered since the last call."""
+        return list(self.qmp("qom-get", path="/machine/peripheral/rng", property="costs"))
+
     def qmp(self, command: str, /, **arguments: object) -> Any:
         with self._watching(f"QEMU hung: no answer to {command} within {QMP_SECONDS} s"):
             try:

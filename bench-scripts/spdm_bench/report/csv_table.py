@@ -10,6 +10,7 @@ from spdm_bench.summary import Row
 COLUMNS = (
     *("suite", "case", "metric", "unit", "mode", "n", "mean", "stdev", "ci_low", "ci_high"),
     *("ratio", "ratio_low", "ratio_high", "pairs", "failed", "note", "label"),
+    *("variant", "repetitions"),
 )
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -24,6 +25,7 @@ def write_csv(rows: Sequence[Row], label: str, path: Path) -> None:
                 *(row.case.suite, row.case.name, row.metric.name, row.metric.unit, row.mode),
                 *(len(row.values), mean, standard_deviation(row.values), *interval),
                 *(*_numbers(row.ratio), len(row.pairs), row.failed, row.note, label),
+                *(row.variant, row.repetitions),
             ]
             writer.writerow(map(_cell, cells))
 

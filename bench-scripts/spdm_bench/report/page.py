@@ -2,15 +2,20 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from spdm_bench.modes import BASELINE, MODES
-from spdm_bench.report import wording
+from spdm_bench.report import tables, wording
 from spdm_bench.report.figures import SavedFigure
-from spdm_bench.results import Run
+from spdm_bench.results import CaseInfo, Metric, Run
+from spdm_bench.settings import as_text
 from spdm_bench.summary import Row
+
+Line = tuple[Metric, str, list[Row | None]]
+"""A metric, a variant, and each mode's row."""
 
 
 def write_page(run: Run, rows: Sequence[Row], figures: Sequence[SavedFigure], path: Path) -> None:
@@ -22,13 +27,13 @@ def write_page(run: Run, rows: Sequence[Row], figures: Sequence[SavedFigure], pa
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda file: b64encode(file.read_bytes()).decode()
-    by_case: dict[str, list[Row]] = {case.name: [] for case in run.manifest.cases}
-    for row in rows:
-        by_case[row.case.name].append(row)
+    environment.filters["as_text"] = as_text
     page = environment.get_template("page.html.jinja").render(
         run=run,
         manifest=run.manifest,
-        rows=by_case,
+        rows=rows,
+        tables=tables,
+        grid=_grid,
         figures=figures,
         evidence=_evidence(run),
         wording=wording,
@@ -38,19 +43,33 @@ def write_page(run: Run, rows: Sequence[Row], figures: Sequence[SavedFigure], pa
     path.write_text(page, encoding="utf-8")
 
 
+def _grid(rows: Sequence[Row], modes: Sequence[str]) -> dict[CaseInfo, list[Line]]:
+    """For each case, a line for each metric and variant. They all repeat the one baseline."""
+    grid: dict[CaseInfo, list[Line]] = {}
+    for (case, metric), group in groupby(rows, lambda row: (row.case, row.metric)):
+        cells = {(row.mode, row.variant): row for row in group}
+        for variant in dict.fromkeys(variant for _, variant in cells if variant) or [""]:
+            by_mode = [cells.get((mode, variant)) or cells.get((mode, "")) for mode in modes]
+            grid.setdefault(case, []).append((metric, variant, by_mode))
+    return grid
+
+
 def _evidence(run: Run) -> list[dict[str, object]]:
-    """Add up, for each device and mode, the counters of the samples that passed."""
-    passed = [sample for sample in run.samples if sample.error is None]
+    """Add up, for each device and arm, the counters of the samples that passed."""
+    # The samples of a shared run all have that run's counters.
+    jobs = {(s.round, s.arm, s.shared_run or s.case): s for s in run.samples if s.error is None}
+    passed = jobs.values()
     table: list[dict[str, object]] = []
     for device in sorted({device for sample in passed for device in sample.counters}):
-        for mode in run.manifest.modes:
-            links = [s.counters[device] for s in passed if s.mode == mode and device in s.counters]
+        for arm in run.manifest.arms:
+            own = (sample.counters for sample in passed if sample.arm == arm.name)
+            links = [counters[device] for counters in own if device in counters]
             if links:
                 drivers = [link.driver for link in links]
                 table.append(
                     {
                         "device": device,
-                        "mode": mode,
+                        "arm": arm,
                         "driver_cipher": links[0].driver.cipher,
                         "device_cipher": links[0].device.cipher,
                         "records": sum(d.records_sealed + d.records_opened for d in drivers),

@@ -1,49 +1,84 @@
-"""The table with which a run ends."""
+"""The tables with which a run ends."""
 
+import textwrap
 from collections.abc import Sequence
+from itertools import groupby
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Column, Table
 
 from spdm_bench.modes import BASELINE
+from spdm_bench.report.tables import StepTable, absences, headlines, step_tables
 from spdm_bench.report.wording import (
+    cell_text,
     conditions,
     failures_by_cause,
     ratio_text,
-    value_text,
     warnings,
 )
-from spdm_bench.results import Run
+from spdm_bench.results import COUNT, Run
 from spdm_bench.summary import Row
+
+HEADING_WIDTH = 14
 
 
 def print_summary(run: Run, rows: Sequence[Row], console: Console) -> None:
-    table = Table(
-        Column("case", no_wrap=True),
-        Column("mode", no_wrap=True),
-        Column("n", justify="right"),
-        Column("mean", justify="right", overflow="fold"),
-        Column("of baseline", justify="right", overflow="fold"),
-        title=run.manifest.label or None,
-        caption=f"{conditions(run.manifest)}; 95% intervals",
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-        collapse_padding=True,
-    )
-    modes = run.manifest.modes
-    for row in rows:
-        if row.is_headline:
-            absent = "failed" if row.failed else "not measured"
-            table.add_row(
-                row.case.name if row.mode == modes[0] else "",
-                row.mode,
-                str(len(row.values)),
-                f"{value_text(row.mean)} {row.metric.unit}" if row.mean else absent,
-                ratio_text(row.ratio) if row.ratio and row.mode != BASELINE else "",
-            )
-    console.print(table)
+    manifest = run.manifest
+    if manifest.label:
+        console.print(manifest.label, style="italic")
+    for layout in manifest.layouts:
+        for arm, tables in step_tables(rows, layout, manifest).items():
+            console.print(f"Suite {layout.suite} in {arm}", style="bold")
+            for table in tables:
+                console.print(_steps(table))
+        for note, metrics in absences(rows, layout.suite).items():
+            console.print(f"{', '.join(metrics)}: {note}.")
+    if compared := headlines(rows, manifest):
+        console.print(_comparison(compared, sweep=bool(manifest.variants)))
+    console.print(f"{conditions(manifest)}; 95% intervals", style="italic")
     for warning in warnings(run):
         console.print(warning, style="yellow")
     for cause, samples in failures_by_cause(run).items():
         console.print(f"{len(samples)} failed: {cause} (logs: {samples[0].logs})", style="red")
+
+
+def _table(*columns: Column) -> Table:
+    return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+
+
+def _number(heading: str) -> Column:
+    return Column(heading, justify="right", overflow="fold")
+
+
+def _steps(steps: StepTable) -> Table:
+    headings = ("\n".join(textwrap.wrap(each.heading, HEADING_WIDTH)) for each in steps.metrics)
+    table = _table(Column("step", no_wrap=True), *map(_number, headings))
+    for case, cells in steps.lines:
+        table.add_row(case.name, *map(_short_text, cells))
+    return table
+
+
+def _short_text(row: Row) -> str:
+    """A count goes without its interval, to leave room for those of the times."""
+    return f"{row.mean.value:,.0f}" if row.mean and row.metric.unit == COUNT else cell_text(row)
+
+
+def _comparison(rows: Sequence[Row], *, sweep: bool) -> Table:
+    # An arm's name is long in a sweep, so it goes below its case instead of beside it.
+    names = [Column("case", no_wrap=True), Column("mode", no_wrap=True)]
+    if sweep:
+        names = [Column("case, mode and variant", overflow="fold")]
+    table = _table(*names, _number("n"), _number("mean"), _number("of baseline"))
+    for case, of in groupby(rows, lambda row: row.case.name):
+        if sweep:
+            table.add_row(case, style="bold")
+        for index, row in enumerate(of):
+            table.add_row(
+                *([Padding(row.arm, (0, 0, 0, 1))] if sweep else ["" if index else case, row.mode]),
+                str(len(row.values)),
+                f"{cell_text(row)} {row.metric.unit}" if row.mean else cell_text(row),
+                ratio_text(row.ratio) if row.ratio and row.mode != BASELINE else "",
+            )
+    return table

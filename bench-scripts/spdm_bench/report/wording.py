@@ -2,8 +2,13 @@
 
 from collections import defaultdict
 
-from spdm_bench.results import Manifest, Run, Sample
+from spdm_bench.results import COUNT, Manifest, Run, Sample
 from spdm_bench.statistics import Estimate
+from spdm_bench.summary import Row
+
+# For a unit that has a prefix: its base, and its size in that.
+BASE_UNITS = {"us": ("s", 1e-6), "ms": ("s", 1e-3)}
+PREFIXES = {"G": 1e9, "M": 1e6, "k": 1e3, "": 1, "m": 1e-3, "µ": 1e-6, "n": 1e-9}
 
 
 def number(value: float) -> str:
@@ -22,6 +27,27 @@ def value_text(estimate: Estimate) -> str:
         return text
     decimals = len(text.partition(".")[2])
     return f"{text} ± {estimate.interval[1] - estimate.value:,.{decimals}f}"
+
+
+def prefixed_text(estimate: Estimate, unit: str) -> str:
+    """A time or a count with the prefix that keeps it short. Any other value as it is."""
+    if estimate.value <= 0:
+        return f"{estimate.value:g}"
+    if unit != COUNT and unit not in BASE_UNITS:
+        return value_text(estimate)
+    base, size = BASE_UNITS.get(unit, ("", 1))
+    prefix = next((name for name, of in PREFIXES.items() if estimate.value * size >= of), "n")
+    factor = size / PREFIXES[prefix]
+    interval = estimate.interval and (estimate.interval[0] * factor, estimate.interval[1] * factor)
+    return f"{value_text(Estimate(estimate.value * factor, interval))} {prefix}{base}".rstrip()
+
+
+def cell_text(row: Row) -> str:
+    if row.mean is None:
+        return "failed" if row.failed else "not measured"
+    if row.metric.unit == COUNT and len(set(row.values)) == 1 and row.values[0].is_integer():
+        return f"{row.values[0]:,.0f}"
+    return value_text(row.mean)
 
 
 def ratio_text(estimate: Estimate) -> str:

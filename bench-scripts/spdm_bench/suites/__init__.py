@@ -1,6 +1,6 @@
-"""The workloads. Each suite is one module with its commands, its parser and its metrics."""
+"""The workloads. Each suite is a module with its commands, its parser and its metrics."""
 
-from spdm_bench.suites import disk, net
+from spdm_bench.suites import disk, handshake, net
 
-SUITES = {suite.name: suite for suite in (disk.SUITE, net.SUITE)}
+SUITES = {suite.name: suite for suite in (disk.SUITE, net.SUITE, handshake.SUITE)}
 DEFAULT_SUITES = ("disk", "net")

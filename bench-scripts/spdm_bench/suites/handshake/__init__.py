@@ -1,0 +1,68 @@
+"""Each step of SPDM on the RNG, on both sides: section 5 and appendix A of the paper."""
+
+import json
+from functools import partial
+
+from spdm_bench.counters import LinkStatus
+from spdm_bench.modes import BASELINE
+from spdm_bench.path_check import verdict
+from spdm_bench.results import CaseInfo
+from spdm_bench.suites.handshake.checks import contradictions
+from spdm_bench.suites.handshake.metrics import LAYOUT, means, metrics_of
+from spdm_bench.suites.handshake.readings import join, parse_device, parse_program
+from spdm_bench.suites.handshake.steps import CLEAR_RANDOM, STEPS, Step, absence, steps_run
+from spdm_bench.workload import Case, Measurement, SharedRun, Suite, ToolError, Trial
+
+# The first repetition pays for cold caches and, under TCG, for translation.
+WARM_UP = 1
+# The baseline's repetitions are so short that its second is still several times too slow.
+BASELINE_WARM_UP = 10
+# The device keeps 65,536 costs, and a repetition makes fewer than 60.
+MOST_REPETITIONS = 1000
+SECONDS_A_REPETITION = 5
+
+
+def _measure(trial: Trial) -> dict[str, Measurement]:
+    machine, mode = trial.machine, trial.mode
+    warm_up = BASELINE_WARM_UP if mode == BASELINE else WARM_UP
+    repetitions = warm_up + trial.repetitions
+    machine.prepare_rng()
+    machine.take_rng_costs()
+    before = machine.device_status("rng")
+    command = machine.rng_command("--repeat", str(repetitions))
+    result = trial.run_tool(command, SECONDS_A_REPETITION * repetitions)
+    costs = machine.take_rng_costs()
+    trial.log_path("costs").write_text("".join(json.dumps(cost) + "\n" for cost in costs))
+    device = machine.device_status("rng").since(before)
+    program, status = parse_program(result, device.last_error if device.failures else "")
+
+    link = LinkStatus(driver=status, device=device)
+    steps = steps_run(mode, machine.settings)
+    outside = bool(machine.settings.rng_responder)
+    if found := contradictions(mode, link, steps, repetitions, outside=outside):
+        raise ToolError(verdict(mode, "rng", found))
+    metered = mode != BASELINE and not outside
+    readings = join(steps, repetitions, program, parse_device(costs), responder_is_metered=metered)
+    if mode == BASELINE:
+        readings |= {step.name: readings[CLEAR_RANDOM] for step in STEPS if step.is_random}
+
+    def measurement(step: Step) -> Measurement:
+        values, reasons = means(step, readings[step.name][warm_up:])
+        return Measurement(
+            values, reasons=reasons, repetitions=trial.repetitions, counters={"rng": link}
+        )
+
+    return {step.name: measurement(step) for step in STEPS if step.name in readings}
+
+
+PROGRAM = SharedRun("spdm-rng", _measure, MOST_REPETITIONS)
+
+
+def _case(step: Step) -> Case:
+    info = CaseInfo(
+        suite="handshake", name=step.name, description=step.description, metrics=metrics_of(step)
+    )
+    return Case(info, (), PROGRAM, partial(absence, step))
+
+
+SUITE = Suite("handshake", "each step of SPDM on the RNG", tuple(map(_case, STEPS)), LAYOUT)

@@ -1,0 +1,106 @@
+"""A step's metrics, and how they come from its repetitions."""
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from spdm_bench.results import COUNT, Chart, Layout, Metric
+from spdm_bench.suites.handshake.readings import Reading
+from spdm_bench.suites.handshake.steps import Step
+
+NS_PER_US = 1000
+NO_GUEST_PMU = "the guest has no performance counters (PMU)"
+NO_HOST_PMU = "the host has no performance counters (PMU), or QEMU may not open them"
+OUTSIDE = "the responder is an outside program"
+
+
+def _cost(name: str, unit: str, title: str) -> Metric:
+    return Metric(name=name, unit=unit, better="lower", title=title)
+
+
+STEP_METRICS = (
+    _cost("requester_wall", "us", "requester wall time"),
+    _cost("requester_work", "us", "requester own work"),
+    _cost("requester_wait", "us", "requester wait for the device"),
+    _cost("requester_cpu", "us", "requester CPU time"),
+    _cost("responder_wall", "us", "responder wall time"),
+    _cost("responder_cpu", "us", "responder CPU time"),
+    _cost("messages", COUNT, "messages"),
+    _cost("bytes", COUNT, "bytes"),
+    _cost("requester_cycles", COUNT, "requester cycles"),
+    _cost("requester_instructions", COUNT, "requester instructions"),
+    _cost("responder_cycles", COUNT, "responder cycles"),
+    _cost("responder_instructions", COUNT, "responder instructions"),
+)
+PUBLIC_KEY_METRICS = (
+    _cost("public_key_cpu", "us", "public-key operations alone"),
+    _cost("public_key_ratio", "times", "step over public-key operations"),
+)
+
+LAYOUT = Layout(
+    suite="handshake",
+    tables=(
+        ("requester_work", "responder_cpu", "messages", "bytes"),
+        ("responder_cpu", "public_key_cpu", "public_key_ratio"),
+    ),
+    charts=(
+        Chart(
+            name="requester",
+            title="What each step costs the requester",
+            panels=("requester_wall", "requester_work", "requester_wait", "requester_cycles"),
+        ),
+        Chart(
+            name="responder",
+            title="What each step costs the responder",
+            panels=("responder_wall", "responder_cpu", "responder_cycles"),
+        ),
+        Chart(
+            name="public-key",
+            title="What the responder adds to its public-key operations",
+            panels=("public_key_ratio",),
+            logarithmic=False,
+        ),
+    ),
+)
+
+
+def metrics_of(step: Step) -> tuple[Metric, ...]:
+    return STEP_METRICS + PUBLIC_KEY_METRICS if step.public_key else STEP_METRICS
+
+
+def means(
+    step: Step, readings: Sequence[Reading]
+) -> tuple[dict[str, float | None], dict[str, str]]:
+    """Return each metric's mean over the repetitions, and why any is None."""
+    own = [reading.requester for reading in readings]
+    device = [reading.responder for reading in readings if reading.responder]
+    values = {
+        "requester_wall": _mean((each.wall_ns for each in own), NS_PER_US),
+        "requester_work": _mean((each.wall_ns - each.wait_ns for each in own), NS_PER_US),
+        "requester_wait": _mean((each.wait_ns for each in own), NS_PER_US),
+        "requester_cpu": _mean((each.cpu_ns for each in own), NS_PER_US),
+        "responder_wall": _mean((each.wall_ns for each in device), NS_PER_US),
+        "responder_cpu": _mean((each.cpu_ns for each in device), NS_PER_US),
+        "messages": _mean(each.messages for each in own),
+        "bytes": _mean(each.bytes for each in own),
+        "requester_cycles": _mean(each.cycles for each in own),
+        "requester_instructions": _mean(each.instructions for each in own),
+        "responder_cycles": _mean(each.cycles for each in device),
+        "responder_instructions": _mean(each.instructions for each in device),
+    }
+    if step.public_key:
+        alone = _mean((reading.public_key_cpu_ns for reading in readings), NS_PER_US)
+        whole = values["responder_cpu"]
+        values["public_key_cpu"] = alone
+        values["public_key_ratio"] = whole / alone if whole and alone else None
+    reasons = dict.fromkeys(values, OUTSIDE) if not device else {}
+    for counter in ("cycles", "instructions"):
+        reasons[f"requester_{counter}"] = NO_GUEST_PMU
+        reasons.setdefault(f"responder_{counter}", NO_HOST_PMU)
+    return values, reasons
+
+
+def _mean(numbers: Iterable[int | None], per: int = 1) -> float | None:
+    """None unless every repetition has the number."""
+    given = list(numbers)
+    known = [number for number in given if number is not None]
+    return fmean(known) / per if known and len(known) == len(given) else None

@@ -1,0 +1,65 @@
+"""The steps of spdm-rng, and which of them a boot has."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from spdm_bench.modes import BASELINE
+from spdm_bench.settings import Settings
+
+CLEAR_RANDOM = "clear-random"
+SIGN, KEY_EXCHANGE = "sign-alone", "key-exchange-alone"
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    description: str
+    session: Literal["certificate", "psk"] | None = None
+    public_key: tuple[str, ...] = ()
+    """The responder's operations in this step, by the names under which it times them alone."""
+    is_random: bool = False
+    """Whether it fetches a random number in a session, which the baseline does in the clear."""
+
+
+STEPS = (
+    Step("initialise", "set up libspdm's context"),
+    Step("version", "GET_VERSION"),
+    Step("capabilities", "GET_CAPABILITIES"),
+    Step("algorithms", "NEGOTIATE_ALGORITHMS"),
+    Step("load-certificates", "parse this end's own certificates and key"),
+    Step("digests", "GET_DIGESTS"),
+    Step("certificate", "GET_CERTIFICATE, and verifying the chain"),
+    Step("challenge", "CHALLENGE", public_key=(SIGN,)),
+    Step("measurements-at-once", "one signed GET_MEASUREMENTS for all blocks", public_key=(SIGN,)),
+    Step("measurements-one-by-one", "a request a block, the last one signed", public_key=(SIGN,)),
+    Step("key-exchange", "KEY_EXCHANGE", "certificate", (SIGN, KEY_EXCHANGE)),
+    Step("finish", "FINISH, after any messages of mutual authentication", "certificate"),
+    Step("heartbeat", "HEARTBEAT", "certificate"),
+    Step("key-update", "KEY_UPDATE, and verifying the new key", "certificate"),
+    Step("random", "a random number in the certificate session", "certificate", is_random=True),
+    Step("end-session", "END_SESSION", "certificate"),
+    Step("psk-exchange", "PSK_EXCHANGE", "psk"),
+    Step("psk-finish", "PSK_FINISH", "psk"),
+    Step("psk-heartbeat", "HEARTBEAT in the PSK session", "psk"),
+    Step("psk-key-update", "KEY_UPDATE in the PSK session", "psk"),
+    Step("psk-random", "a random number in the PSK session", "psk", is_random=True),
+    Step("psk-end-session", "END_SESSION of the PSK session", "psk"),
+    Step(CLEAR_RANDOM, "a random number without SPDM"),
+)
+
+
+def absence(step: Step, mode: str, settings: Settings) -> str | None:
+    if step.session and settings.session not in ("auto", step.session):
+        return f"session={settings.session} has no such step"
+    if step.is_random and settings.rng_responder:
+        return "an outside responder (rng_responder) serves no random numbers"
+    if mode == BASELINE and not step.is_random and step.name != CLEAR_RANDOM:
+        return "mode baseline has no SPDM"
+    return None
+
+
+def steps_run(mode: str, settings: Settings) -> list[Step]:
+    """What the program does in each repetition, in order."""
+    if mode == BASELINE:
+        return [step for step in STEPS if step.name == CLEAR_RANDOM]
+    return [step for step in STEPS if not absence(step, mode, settings)]

@@ -1,0 +1,45 @@
+"""Lists of algorithms, which `run` compares side by side."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+
+from spdm_bench.algorithms import ALGORITHMS, canonical
+from spdm_bench.errors import InputError
+from spdm_bench.settings import Settings, split_assignments, validate_settings
+
+MOST_VARIANTS = 16
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One value for each swept setting. A run without a sweep has one variant, which is empty."""
+
+    values: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.values.items())
+
+    def applied_to(self, settings: Settings) -> Settings:
+        return Settings.model_validate({**settings.model_dump(), **self.values})
+
+
+def parse_sweep(assignments: Iterable[str]) -> tuple[Settings, tuple[Variant, ...]]:
+    """Return the first variant's settings, and each combination of the listed values."""
+    values = split_assignments(assignments)
+    lists = {
+        key: list(dict.fromkeys(canonical(key, each) for each in values[key].split(",")))
+        for key in ALGORITHMS
+        if key in values
+    }
+    swept = {key: listed for key, listed in lists.items() if len(listed) > 1}
+    count = math.prod(map(len, swept.values()))
+    if count > MOST_VARIANTS:
+        raise InputError(
+            f"sweeping {', '.join(swept)} gives {count} variants. The limit is {MOST_VARIANTS}"
+        )
+    settings = validate_settings(values | {key: listed[0] for key, listed in lists.items()})
+    combinations = product(*swept.values())
+    return settings, tuple(Variant(dict(zip(swept, each, strict=True))) for each in combinations)
