@@ -3,7 +3,7 @@
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: bench build test lint packages test-packages
+.PHONY: bench build test test-debug soak lint packages test-packages
 .NOTPARALLEL:
 
 # Extra arguments: make bench ARGS="disk --rounds 6", make test ARGS="-k nic"
@@ -15,6 +15,15 @@ build: $(VENV)/installed
 
 test: test-packages lint build
 	$(BIN)/pytest $(ARGS)
+
+# The tests that boot a guest, with KASAN, UBSAN and lockdep in its kernel and ASan in QEMU.
+test-debug: $(VENV)/installed-for-tests
+	SPDM_BENCH_DEBUG=1 $(BIN)/spdm-bench build
+	SPDM_BENCH_DEBUG=1 $(BIN)/pytest tests/devices $(ARGS)
+
+SOAK_SECONDS ?= 1800
+soak: build $(VENV)/installed-for-tests
+	SOAK_SECONDS=$(SOAK_SECONDS) $(BIN)/pytest -s tests/devices/test_soak.py
 
 lint: $(VENV)/installed-for-tests
 	$(BIN)/ruff check .

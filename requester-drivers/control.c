@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/random.h>
 
+#include "internal/libspdm_common_lib.h"
+
 #include "control.h"
 
 static bool exchange(struct spdm_endpoint *endpoint, const void *message, size_t size)
@@ -33,6 +35,23 @@ static const char *authenticate(struct spdm_requester *requester)
 	       in_step(requester, "challenge", spdm_challenge(connection));
 }
 
+/* Two disks of one maker both have good certificates, but not the same data. */
+static const char *recognise(struct spdm_requester *requester)
+{
+	const struct spdm_connection *connection = &requester->connection;
+	const libspdm_context_t *context = connection->endpoint.context;
+	const u8 *chain = context->connection_info.peer_used_cert_chain[0].buffer_hash;
+
+	if (!requester->handshakes) {
+		memcpy(requester->known_chain, chain, SPDM_MAX_HASH_SIZE);
+		memcpy(requester->known_summary, connection->summary, SPDM_MAX_HASH_SIZE);
+	}
+	if (memcmp(requester->known_chain, chain, SPDM_MAX_HASH_SIZE) ||
+	    memcmp(requester->known_summary, connection->summary, SPDM_MAX_HASH_SIZE))
+		return "the device is not the one that the driver was bound to";
+	return NULL;
+}
+
 const char *spdm_handshake(struct spdm_requester *requester)
 {
 	enum spdm_session_kind kind = spdm_uses_psk(requester) ? SPDM_BY_PSK : SPDM_BY_CERTIFICATE;
@@ -51,7 +70,7 @@ const char *spdm_handshake(struct spdm_requester *requester)
 
 	for (unsigned int i = 0; !cause && i < connection->endpoint.config.session_count; i++) {
 		cause = in_step(requester, "key exchange",
-				spdm_exchange_keys(connection, i, kind) ?:
+				spdm_exchange_keys(connection, i, kind) ?: recognise(requester) ?:
 				spdm_finish(connection, i));
 		requester->handshakes += !cause;
 	}

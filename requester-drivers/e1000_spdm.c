@@ -56,10 +56,11 @@ static u32 tx_pending(struct e1000_spdm *spdm)
 /* One call of xmit may flush twice: what had gathered, then its own frame. */
 static_assert(SPDM_NIC_TX_HIGH_WATER + 2 * SPDM_MAX_RECORD <= SPDM_NIC_TX_RING_SIZE);
 
+/* Without a session frames are dropped, as a recovery can outlast the stack's watchdog. */
 static bool tx_must_wait(struct e1000_spdm *spdm)
 {
-	return spdm->paused ||
-	       (tx_pending(spdm) > SPDM_NIC_TX_HIGH_WATER && !spdm_has_failed(&spdm->requester));
+	return (spdm->paused || tx_pending(spdm) > SPDM_NIC_TX_HIGH_WATER) &&
+	       !spdm_has_failed(&spdm->requester);
 }
 
 static void flush_tx(struct e1000_spdm *spdm)
@@ -93,7 +94,7 @@ static bool gather(struct e1000_spdm *spdm, struct sk_buff *skb)
 {
 	struct spdm_frame_header *frame;
 
-	if (spdm_has_failed(&spdm->requester) || skb->len > SPDM_MAX_FRAME ||
+	if (spdm->paused || spdm_has_failed(&spdm->requester) || skb->len > SPDM_MAX_FRAME ||
 	    (skb_is_gso(skb) && skb_tcp_all_headers(skb) > U8_MAX))
 		return false;
 	/* The e1000's offsets have eight bits. */
@@ -310,10 +311,35 @@ static void resume_traffic(struct spdm_requester *requester)
 	wake_tx(spdm);
 }
 
+static void restart_device(struct e1000_spdm *spdm)
+{
+	/* Reading makes sure that the device has stopped writing to the area. */
+	writel(true, spdm->registers + SPDM_NIC_REG_RESET);
+	readl(spdm->registers + SPDM_NIC_REG_MAGIC);
+	memset(spdm->area, 0, offsetof(struct spdm_nic_area, mailbox));
+	writel(lower_32_bits(spdm->area_address), spdm->registers + SPDM_NIC_REG_AREA_LOW);
+	writel(upper_32_bits(spdm->area_address), spdm->registers + SPDM_NIC_REG_AREA_HIGH);
+}
+
+static const char *reset_rings(struct spdm_requester *requester)
+{
+	struct e1000_spdm *spdm = spdm_of(requester);
+
+	__netif_tx_lock_bh(spdm->tx_queue);
+	spdm->tx.position = 0;
+	__netif_tx_unlock_bh(spdm->tx_queue);
+	scoped_guard(spinlock_bh, &spdm->rx_lock)
+		spdm->rx.position = 0;
+	restart_device(spdm);
+	wake_tx(spdm);
+	return NULL;
+}
+
 static const struct spdm_requester_ops nic_ops = {
 	.exchange = exchange,
 	.pause = pause_traffic,
 	.resume = resume_traffic,
+	.reset = reset_rings,
 };
 
 static int map_device(struct e1000_spdm *spdm, struct pci_dev *pdev)
@@ -328,9 +354,7 @@ static int map_device(struct e1000_spdm *spdm, struct pci_dev *pdev)
 					GFP_KERNEL);
 	if (!spdm->area)
 		return -ENOMEM;
-	writel(true, spdm->registers + SPDM_NIC_REG_RESET);
-	writel(lower_32_bits(spdm->area_address), spdm->registers + SPDM_NIC_REG_AREA_LOW);
-	writel(upper_32_bits(spdm->area_address), spdm->registers + SPDM_NIC_REG_AREA_HIGH);
+	restart_device(spdm);
 	return 0;
 }
 
@@ -379,6 +403,7 @@ int e1000_spdm_attach(struct e1000_adapter *adapter)
 	netif_set_tso_max_size(spdm->netdev, SPDM_MAX_FRAME - VLAN_ETH_HLEN - VLAN_HLEN);
 	writel(true, spdm->registers + SPDM_NIC_REG_RX_ENABLE);
 	adapter->spdm = spdm;
+	spdm_start_maintenance(&spdm->requester);
 	return 0;
 }
 

@@ -7,10 +7,12 @@
 
 /* Half of the limit leaves ample room for the records in flight. */
 #define MAX_REKEY_RECORDS	(SPDM_RECORDS_PER_KEY / 2)
+#define MAX_RETRIES		10
 
 enum spdm_data_path spdm_disk_path;
 enum spdm_data_path spdm_nic_path;
 static unsigned int rekey_records = MAX_REKEY_RECORDS;
+static unsigned int retries = 3;
 static struct spdm_policy policy;
 static bool policy_misspelt;
 
@@ -105,4 +107,22 @@ MODULE_PARM_DESC(rekey_records, "Update a session's keys after this many records
 unsigned int spdm_rekey_records(void)
 {
 	return READ_ONCE(rekey_records);
+}
+
+static int set_retries(const char *value, const struct kernel_param *parameter)
+{
+	return param_set_uint_minmax(value, parameter, 0, MAX_RETRIES);
+}
+
+static const struct kernel_param_ops retries_ops = {
+	.set = set_retries,
+	.get = param_get_uint,
+};
+
+module_param_cb(retries, &retries_ops, &retries, 0644);
+MODULE_PARM_DESC(retries, "Handshakes to try after a fault, before giving up (0 to 10)");
+
+unsigned int spdm_retries(void)
+{
+	return READ_ONCE(retries);
 }

@@ -14,4 +14,7 @@ const struct spdm_policy *spdm_guest_policy(void);
 /* How many records a key carries before it is updated. */
 unsigned int spdm_rekey_records(void);
 
+/* How many handshakes are tried after a fault. */
+unsigned int spdm_retries(void);
+
 #endif

@@ -5,6 +5,7 @@
  * A device has a channel for each of its queues, and each channel has its own
  * session. A driver lets one caller at a time seal on a channel and one open,
  * and puts records on the bus in the order in which they were sealed.
+ * It does both inside an RCU read section, such as a softirq.
  */
 #ifndef SPDM_REQUESTER_H
 #define SPDM_REQUESTER_H
@@ -28,12 +29,18 @@ struct spdm_requester_ops {
 
 	/*
 	 * Between these no record is in flight, sealed or opened, which leaves
-	 * the sequence counters to libspdm.
+	 * the sequence counters to libspdm. A failure cuts the pause's wait short.
 	 */
 	void (*pause)(struct spdm_requester *requester);
 	void (*resume)(struct spdm_requester *requester);
 
-	/* Optional. The session has failed: end what is in flight. Must not sleep. */
+	/*
+	 * Puts a paused device back as it was before the first handshake. Returns
+	 * the cause of a failure, or NULL.
+	 */
+	const char *(*reset)(struct spdm_requester *requester);
+
+	/* Optional. The session has failed: wake what waits for it. Must not sleep. */
 	void (*abort)(struct spdm_requester *requester);
 };
 
@@ -57,13 +64,20 @@ struct spdm_requester {
 	u64 sealed_at_pulse[SPDM_MAX_SESSIONS];
 	unsigned long heartbeats_due;
 
-	/* NULL while all is well. The first cause stays. */
+	/* Set from a fault until there are new sessions. No data crosses meanwhile. */
 	const char *failure;
+	const char *last_error;
+	bool has_given_up;
 	char failure_text[200];
+	/* Who the first handshake met. A later one must meet the same device. */
+	u8 known_chain[SPDM_MAX_HASH_SIZE];
+	u8 known_summary[SPDM_MAX_HASH_SIZE];
 
 	u64 handshakes;
 	u64 key_updates;
 	u64 heartbeats;
+	u64 failures;
+	u64 recoveries;
 	struct spdm_sysfs *sysfs;
 };
 
@@ -74,22 +88,25 @@ void spdm_requester_init(struct spdm_requester *requester, struct device *dev,
 /* Authenticates the device and opens @channels sessions. */
 int spdm_requester_connect(struct spdm_requester *requester, unsigned int channels);
 
+/* Starts key updates, heartbeats and recovery. The driver is ready for all its operations. */
+void spdm_start_maintenance(struct spdm_requester *requester);
+
 /* Logs why there will be no session, and returns the error for the probe. */
 int spdm_refuse_device(struct spdm_requester *requester, const char *cause);
 
-/* After this returns, pause and resume are not called again. */
+/* After this returns, only exchange is called again. */
 void spdm_requester_stop_maintenance(struct spdm_requester *requester);
 
 /* Tells the device that the sessions are over. No data may be in flight. */
 void spdm_requester_disconnect(struct spdm_requester *requester);
 void spdm_requester_destroy(struct spdm_requester *requester);
 
-/* Ends all I/O for good. Any context may call it; @cause is a constant. */
+/* Stops all data, and starts the recovery. Any context may call it; @cause is a constant. */
 void spdm_fail(struct spdm_requester *requester, const char *cause);
 
 static inline bool spdm_has_failed(const struct spdm_requester *requester)
 {
-	return READ_ONCE(requester->failure);
+	return smp_load_acquire(&requester->failure);
 }
 
 static inline void *spdm_tx_payload(const struct spdm_channel *channel)

@@ -30,8 +30,9 @@ static struct kobj_attribute name##_attribute = __ATTR_RO(name)
 #define SPDM_TRAFFIC_ATTR(name) \
 	SPDM_ATTR(name, "%llu\n", spdm_endpoint_traffic(&requester->connection.endpoint).name)
 
-SPDM_ATTR(state, "%s\n", spdm_has_failed(requester) ? "failed" : "established");
-SPDM_ATTR(last_error, "%s\n", READ_ONCE(requester->failure) ?: "");
+SPDM_ATTR(state, "%s\n", READ_ONCE(requester->has_given_up) ? "failed" :
+			 spdm_has_failed(requester) ? "recovering" : "established");
+SPDM_ATTR(last_error, "%s\n", READ_ONCE(requester->last_error) ?: "");
 SPDM_ATTR(data_path, "%s\n", spdm_data_path_name(requester->path));
 SPDM_ATTR(cipher, "%s\n",
 	  spdm_stream_cipher(&requester->connection.endpoint.sessions[0].tx));
@@ -41,7 +42,8 @@ SPDM_ATTR(peer, "subject: %s\nissuer: %s\n",
 SPDM_ATTR(handshakes, "%llu\n", requester->handshakes);
 SPDM_ATTR(key_updates, "%llu\n", requester->key_updates);
 SPDM_ATTR(heartbeats, "%llu\n", requester->heartbeats);
-SPDM_ATTR(failures, "%d\n", spdm_has_failed(requester));
+SPDM_ATTR(failures, "%llu\n", requester->failures);
+SPDM_ATTR(recoveries, "%llu\n", requester->recoveries);
 SPDM_TRAFFIC_ATTR(records_sealed);
 SPDM_TRAFFIC_ATTR(records_opened);
 SPDM_TRAFFIC_ATTR(bytes_sealed);
@@ -113,6 +115,7 @@ static struct attribute *counter_attributes[] = {
 	&key_updates_attribute.attr,
 	&heartbeats_attribute.attr,
 	&failures_attribute.attr,
+	&recoveries_attribute.attr,
 	&records_sealed_attribute.attr,
 	&records_opened_attribute.attr,
 	&bytes_sealed_attribute.attr,

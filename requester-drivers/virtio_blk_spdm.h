@@ -32,15 +32,15 @@ void virtblk_spdm_set_limits(struct queue_limits *limits);
 int virtblk_spdm_attach(struct virtblk_spdm **spdm, struct virtio_device *vdev,
 			struct gendisk *disk);
 
-/* Removal calls the first before del_gendisk(), and the second after. NULL is fine. */
-void virtblk_spdm_stop_maintenance(struct virtblk_spdm *spdm);
+/* Removal calls this after del_gendisk(). NULL is fine. */
 void virtblk_spdm_detach(struct virtblk_spdm *spdm);
 
-/* The request always completes: with an I/O error, if it cannot be sent. */
+/* The request always completes: with an I/O error, if the driver gives up on it. */
 void virtblk_spdm_submit(struct virtblk_spdm *spdm, unsigned int queue, struct request *request,
 			 const struct virtblk_spdm_io *io);
 void virtblk_spdm_kick(struct virtblk_spdm *spdm, unsigned int queue);
 void virtblk_spdm_interrupt(struct virtblk_spdm *spdm, unsigned int queue);
-enum blk_eh_timer_return virtblk_spdm_timeout(struct virtblk_spdm *spdm);
+enum blk_eh_timer_return virtblk_spdm_timeout(struct virtblk_spdm *spdm, unsigned int queue,
+					      struct request *request);
 
 #endif

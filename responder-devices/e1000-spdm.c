@@ -52,6 +52,20 @@ static void follow_session(E1000Spdm *s)
     s->session = session;
 }
 
+static bool is_caught(E1000Spdm *s, BusDirection direction, bool is_control,
+                      uint8_t *message, size_t size)
+{
+    return spdm_is_interposed(&s->device) &&
+           e1000_interpose_message(s, direction, is_control, message, size);
+}
+
+void e1000_spdm_post_record(E1000Spdm *s, uint8_t *record, size_t size)
+{
+    spdm_ring_put(&s->rx, record, size);
+    publish(s, AREA_OFFSET(rx_produced), s->rx.position);
+    s->ops->interrupt(s->pci, E1000_ICS_RXT0);
+}
+
 static void flush_rx(void *opaque)
 {
     E1000Spdm *s = opaque;
@@ -66,9 +80,9 @@ static void flush_rx(void *opaque)
         return;
     }
     s->rx_gathered = 0;
-    spdm_ring_put(&s->rx, s->rx_record, size);
-    publish(s, AREA_OFFSET(rx_produced), s->rx.position);
-    s->ops->interrupt(s->pci, E1000_ICS_RXT0);
+    if (!is_caught(s, BUS_TO_DRIVER, false, s->rx_record, size)) {
+        e1000_spdm_post_record(s, s->rx_record, size);
+    }
 }
 
 bool e1000_spdm_can_receive(E1000Spdm *s)
@@ -145,17 +159,12 @@ static void transmit(E1000Spdm *s, const struct spdm_frame_header *frame)
     s->ops->transmit(s->pci, &data, (const uint8_t *)(frame + 1));
 }
 
-static bool transmit_record(E1000Spdm *s, uint32_t produced)
+static bool transmit_record(E1000Spdm *s, size_t size)
 {
     SpdmResponder *responder = s->device.responder;
     const uint8_t *payload = s->tx_record + SPDM_PAYLOAD_OFFSET;
-    size_t size, remaining;
-    const char *cause = spdm_ring_take(&s->tx, produced, s->tx_record, &size);
+    size_t remaining;
 
-    if (cause) {
-        spdm_responder_fail(responder, cause);
-        return false;
-    }
     if (!spdm_responder_open(responder, s->session, s->tx_record, size,
                              &remaining)) {
         return false;
@@ -173,12 +182,33 @@ static bool transmit_record(E1000Spdm *s, uint32_t produced)
     return true;
 }
 
+void e1000_spdm_take_record(E1000Spdm *s, const uint8_t *record, size_t size)
+{
+    memcpy(s->tx_record, record, size);
+    transmit_record(s, size);
+    follow_session(s);
+    flush_rx(s);
+}
+
+static bool transmit_next(E1000Spdm *s, uint32_t produced)
+{
+    size_t size;
+    const char *cause = spdm_ring_take(&s->tx, produced, s->tx_record, &size);
+
+    if (cause) {
+        spdm_responder_fail(s->device.responder, cause);
+        return false;
+    }
+    return is_caught(s, BUS_TO_DEVICE, false, s->tx_record, size) ||
+           transmit_record(s, size);
+}
+
 static void drain_tx(E1000Spdm *s, uint32_t produced)
 {
     bool driver_waits = produced - s->tx.position > SPDM_NIC_TX_HIGH_WATER;
 
     while (s->tx.position != produced) {
-        if (!transmit_record(s, produced)) {
+        if (!transmit_next(s, produced)) {
             s->tx.position = produced;
             follow_session(s);
         }
@@ -191,17 +221,36 @@ static void drain_tx(E1000Spdm *s, uint32_t produced)
     flush_rx(s);
 }
 
-static void answer_control(E1000Spdm *s, uint32_t length)
+void e1000_spdm_post_response(E1000Spdm *s, const uint8_t *response,
+                              size_t size, uint32_t length)
 {
-    dma_addr_t mailbox = s->area + AREA_OFFSET(mailbox);
-    uint8_t message[SPDM_MAX_CONTROL];
-    size_t size;
+    pci_dma_write(s->pci, s->area + AREA_OFFSET(mailbox), response, size);
+    s->control_result = length ?: SPDM_NIC_NO_RESPONSE;
+}
 
-    pci_dma_read(s->pci, mailbox, message, MIN(length, sizeof(message)));
-    size = spdm_responder_control(s->device.responder, message, length);
-    pci_dma_write(s->pci, mailbox, message, size);
-    s->control_result = size ?: SPDM_NIC_NO_RESPONSE;
+void e1000_spdm_take_request(E1000Spdm *s, const uint8_t *request, size_t size)
+{
+    uint8_t message[SPDM_MAX_CONTROL];
+
+    memcpy(message, request, size);
+    size = spdm_responder_control(s->device.responder, message, size);
+    if (!is_caught(s, BUS_TO_DRIVER, true, message, size)) {
+        e1000_spdm_post_response(s, message, size, size);
+    }
     follow_session(s);
+}
+
+static void read_mailbox(E1000Spdm *s, uint32_t length)
+{
+    uint8_t request[SPDM_MAX_CONTROL];
+
+    /* The responder refuses an empty request, so this stands for any bad one. */
+    length = length > sizeof(request) ? 0 : length;
+    s->control_result = 0;
+    pci_dma_read(s->pci, s->area + AREA_OFFSET(mailbox), request, length);
+    if (!is_caught(s, BUS_TO_DEVICE, true, request, length)) {
+        e1000_spdm_take_request(s, request, length);
+    }
 }
 
 void e1000_spdm_refuse_plaintext(E1000Spdm *s)
@@ -211,6 +260,10 @@ void e1000_spdm_refuse_plaintext(E1000Spdm *s)
 
 void e1000_spdm_reset(E1000Spdm *s)
 {
+    interposer_reset(&s->device.interposer);
+    if (!s->device.enabled) {
+        return;
+    }
     spdm_responder_reset(s->device.responder);
     s->session = 0;
     s->area = 0;
@@ -239,6 +292,10 @@ static uint64_t read_register(void *opaque, hwaddr offset, unsigned size)
     switch (offset) {
     case SPDM_NIC_REG_MAGIC:
         return SPDM_NIC_MAGIC;
+    case SPDM_NIC_REG_AREA_LOW:
+        return extract64(s->area, 0, 32);
+    case SPDM_NIC_REG_AREA_HIGH:
+        return extract64(s->area, 32, 32);
     case SPDM_NIC_REG_CONTROL:
         return s->control_result;
     case SPDM_NIC_REG_RX_ENABLE:
@@ -255,6 +312,10 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value,
 {
     E1000Spdm *s = opaque;
 
+    if (!s->area && offset > SPDM_NIC_REG_RESET) {
+        qemu_log_mask(LOG_GUEST_ERROR, "e1000: spdm: the area is not set\n");
+        return;
+    }
     switch (offset) {
     case SPDM_NIC_REG_AREA_LOW:
         s->area = deposit64(s->area, 0, 32, value);
@@ -263,10 +324,13 @@ static void write_register(void *opaque, hwaddr offset, uint64_t value,
         s->area = deposit64(s->area, 32, 32, value);
         break;
     case SPDM_NIC_REG_RESET:
+        /* A driver that did not ask for this learns of it. */
+        spdm_responder_reset(s->device.responder);
+        follow_session(s);
         e1000_spdm_reset(s);
         break;
     case SPDM_NIC_REG_CONTROL:
-        answer_control(s, value);
+        read_mailbox(s, value);
         break;
     case SPDM_NIC_REG_TX_PRODUCED:
         drain_tx(s, value);
@@ -298,12 +362,16 @@ bool e1000_spdm_realize(E1000Spdm *s, PCIDevice *pci, NICState **nic,
 {
     g_autofree char *config = qemu_mac_strdup_printf(mac->a);
 
-    if (!spdm_device_realize(&s->device, DEVICE(pci), 1, config, errp)) {
-        return false;
-    }
     s->pci = pci;
     s->nic = nic;
     s->ops = ops;
+    e1000_interposer_attach(s);
+    if (!s->device.enabled) {
+        return true;
+    }
+    if (!spdm_device_realize(&s->device, DEVICE(pci), 1, config, errp)) {
+        return false;
+    }
     s->tx = (struct spdm_ring) { SPDM_NIC_TX_RING_SIZE, 0, read_tx_ring };
     s->rx = (struct spdm_ring) { SPDM_NIC_RX_RING_SIZE, 0, write_rx_ring };
     s->rx_flush = qemu_bh_new_guarded(flush_rx, s,
@@ -321,6 +389,8 @@ bool e1000_spdm_realize(E1000Spdm *s, PCIDevice *pci, NICState **nic,
 void e1000_spdm_unrealize(E1000Spdm *s)
 {
     e1000_spdm_reset(s);
-    qemu_bh_delete(s->rx_flush);
-    spdm_device_unrealize(&s->device);
+    if (s->device.enabled) {
+        qemu_bh_delete(s->rx_flush);
+        spdm_device_unrealize(&s->device);
+    }
 }

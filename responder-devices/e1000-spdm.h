@@ -18,6 +18,9 @@ typedef struct E1000SpdmOps {
     void (*transmit)(PCIDevice *pci, struct e1000_tx_desc *desc,
                      const uint8_t *data);
     void (*interrupt)(PCIDevice *pci, uint32_t cause);
+    /* For the interposer, with SPDM off. */
+    void (*send_frame)(PCIDevice *pci, const uint8_t *frame, size_t size);
+    void (*receive_frame)(PCIDevice *pci, const uint8_t *frame, size_t size);
 } E1000SpdmOps;
 
 typedef struct E1000Spdm {
@@ -41,9 +44,10 @@ typedef struct E1000Spdm {
     uint8_t rx_record[SPDM_MAX_RECORD];
     size_t rx_gathered;
     QEMUBH *rx_flush;
-} E1000Spdm;
 
-/* These are called only with the SPDM switch on. */
+    /* The next frame in this direction comes from the interposer. */
+    bool releasing[BUS_DIRECTIONS];
+} E1000Spdm;
 
 /* @nic may be filled in later, but before the guest runs. */
 bool e1000_spdm_realize(E1000Spdm *s, PCIDevice *pci, NICState **nic,
@@ -52,11 +56,27 @@ bool e1000_spdm_realize(E1000Spdm *s, PCIDevice *pci, NICState **nic,
 void e1000_spdm_unrealize(E1000Spdm *s);
 void e1000_spdm_reset(E1000Spdm *s);
 
+/* If this is true, the interposer has taken the frame over. */
+bool e1000_interpose_frame(E1000Spdm *s, BusDirection direction,
+                           const struct iovec *iov, int iovcnt);
+
+/* The rest are called only with the SPDM switch on. */
+
 bool e1000_spdm_can_receive(E1000Spdm *s);
 /* Call only if the above is true. */
 void e1000_spdm_receive(E1000Spdm *s, const struct iovec *iov, int iovcnt);
 
 /* The guest has put something in the ordinary transmit ring. */
 void e1000_spdm_refuse_plaintext(E1000Spdm *s);
+
+/* Between the device and its interposer, which sits in front of these four. */
+void e1000_interposer_attach(E1000Spdm *s);
+bool e1000_interpose_message(E1000Spdm *s, BusDirection direction,
+                             bool is_control, uint8_t *data, size_t size);
+void e1000_spdm_take_record(E1000Spdm *s, const uint8_t *record, size_t size);
+void e1000_spdm_post_record(E1000Spdm *s, uint8_t *record, size_t size);
+void e1000_spdm_take_request(E1000Spdm *s, const uint8_t *request, size_t size);
+void e1000_spdm_post_response(E1000Spdm *s, const uint8_t *response,
+                              size_t size, uint32_t length);
 
 #endif

@@ -101,6 +101,7 @@ bool spdm_device_realize(SpdmDevice *spdm, DeviceState *owner, unsigned queues,
             .session_count = MIN(queues, SPDM_MAX_SESSIONS),
             .heartbeat_seconds = spdm->heartbeat_seconds,
         },
+        .is_impostor = spdm->is_impostor,
         .log = log_failure,
         .opaque = owner,
     };

@@ -4,6 +4,7 @@
 #define HW_SPDM_DEVICE_H
 
 #include "hw/qdev-properties.h"
+#include "interposer/interposer.h"
 #include "protocol/policy.h"
 
 typedef struct SpdmDevice {
@@ -14,6 +15,8 @@ typedef struct SpdmDevice {
     char *firmware;
     char *trace;
     uint8_t heartbeat_seconds;
+    bool is_impostor;
+    Interposer interposer;
 
     enum spdm_data_path path;
     struct SpdmResponder *responder;
@@ -44,7 +47,14 @@ extern const PropertyInfo qdev_prop_spdm_status;
     DEFINE_PROP_STRING("spdm-trace", state, field.trace),               \
     DEFINE_PROP_UINT8("spdm-heartbeat", state, field.heartbeat_seconds, \
                       SPDM_DEFAULT_HEARTBEAT_SECONDS),                  \
+    DEFINE_PROP_BOOL("spdm-impostor", state, field.is_impostor, false), \
+    DEFINE_INTERPOSER_PROPERTIES(state, field.interposer),              \
     DEFINE_PROP("spdm-status", state, field, qdev_prop_spdm_status, SpdmDevice)
+
+static inline bool spdm_is_interposed(const SpdmDevice *spdm)
+{
+    return unlikely(spdm->interposer.enabled);
+}
 
 /* @hardware_config is a line of text that becomes one of the measurements. */
 bool spdm_device_realize(SpdmDevice *spdm, DeviceState *owner, unsigned queues,

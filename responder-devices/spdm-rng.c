@@ -122,14 +122,63 @@ static void set_status(SpdmRng *s, uint32_t status)
     pci_set_irq(PCI_DEVICE(s), status == SPDM_RNG_DONE);
 }
 
+static void respond(void *opaque, BusMessage *response)
+{
+    SpdmRng *s = opaque;
+
+    memcpy(s->mailbox, response->data, response->size);
+    s->length = response->claimed;
+    set_status(s, SPDM_RNG_DONE);
+}
+
+/* A message arrives. With interposer=on, it may have been held on its way. */
+static void deliver(void *opaque, BusMessage *message)
+{
+    SpdmRng *s = opaque;
+
+    if (message->direction == BUS_TO_DRIVER) {
+        respond(s, message);
+        return;
+    }
+    /* The mailbox is read once: later writes change nothing. */
+    s->size = message->size;
+    memcpy(s->message, message->data, s->size);
+    qemu_event_reset(&s->idle);
+    qemu_sem_post(&s->doorbell);
+}
+
+static void lose(void *opaque, BusMessage *message)
+{
+    set_status(opaque, 0);
+}
+
+static const InterposerOps interposer_ops = { deliver, respond, lose };
+
+static void cross_bus(SpdmRng *s, BusDirection direction, uint8_t *data,
+                      size_t size)
+{
+    BusMessage message = {
+        .direction = direction,
+        .is_control = s->command == SPDM_RNG_CONTROL,
+        .data = data, .size = size, .claimed = size,
+        .room = sizeof(s->mailbox),
+        .answer_room = direction == BUS_TO_DEVICE ? sizeof(s->mailbox) : 0,
+    };
+
+    interposer_watch(&s->spdm.interposer, direction, s->mailbox,
+                     sizeof(s->mailbox));
+    if (s->command == SPDM_RNG_RESET ||
+        !interposer_catch(&s->spdm.interposer, &message)) {
+        deliver(s, &message);
+    }
+}
+
 static void finish(void *opaque)
 {
     SpdmRng *s = opaque;
 
     qemu_event_wait(&s->idle);
-    memcpy(s->mailbox, s->message, s->size);
-    s->length = s->size;
-    set_status(s, SPDM_RNG_DONE);
+    cross_bus(s, BUS_TO_DRIVER, s->message, s->size);
 }
 
 static void ring_doorbell(SpdmRng *s, uint32_t command)
@@ -141,13 +190,13 @@ static void ring_doorbell(SpdmRng *s, uint32_t command)
     } else if (command < SPDM_RNG_CONTROL || command > SPDM_RNG_RESET) {
         bad_access("command %" PRIu32 " is not from 1 to 3", command);
     } else {
-        /* The mailbox is read once: later writes change nothing. */
+        if (command == SPDM_RNG_RESET) {
+            interposer_reset(&s->spdm.interposer);
+        }
         s->command = command;
-        s->size = s->length;
-        memcpy(s->message, s->mailbox, s->size);
         set_status(s, SPDM_RNG_BUSY);
-        qemu_event_reset(&s->idle);
-        qemu_sem_post(&s->doorbell);
+        cross_bus(s, BUS_TO_DEVICE, s->mailbox,
+                  MIN(s->length, sizeof(s->mailbox)));
     }
 }
 
@@ -159,6 +208,7 @@ static uint32_t clear_random(SpdmRng *s)
     spdm_costs_start(&s->costs, &cost);
     spdm_random(&number, sizeof(number));
     spdm_costs_stop(&s->costs, &cost, "clear-random", sizeof(number));
+    interposer_read_register(&s->spdm.interposer, &number, sizeof(number));
     return number;
 }
 
@@ -237,6 +287,7 @@ static void spdm_rng_reset(DeviceState *dev)
         qemu_bh_cancel(s->finish);
         spdm_responder_reset(s->spdm.responder);
     }
+    interposer_reset(&s->spdm.interposer);
     memset(s->mailbox, 0, sizeof(s->mailbox));
     s->length = 0;
     set_status(s, 0);
@@ -259,6 +310,7 @@ static void spdm_rng_realize(PCIDevice *pci, Error **errp)
         qemu_thread_create(&s->thread, TYPE_SPDM_RNG, device_thread, s,
                            QEMU_THREAD_JOINABLE);
     }
+    interposer_attach(&s->spdm.interposer, &interposer_ops, s);
     pci_config_set_interrupt_pin(pci->config, 1);
     memory_region_init_io(&s->bar, OBJECT(s), &bar_ops, s, TYPE_SPDM_RNG,
                           SPDM_RNG_BAR_SIZE);

@@ -6,6 +6,7 @@
 #include "system/iothread.h"
 
 #include "core/responder.h"
+#include "protocol/disk.h"
 
 #define ENVELOPE_SIZE sizeof(struct spdm_disk_envelope)
 
@@ -30,6 +31,7 @@ void virtio_blk_spdm_reset(VirtIOBlock *s)
 
     spdm_responder_reset(spdm->device.responder);
     QSLIST_INIT(&spdm->free_slots);
+    spdm->busy_slots = 0;
     while ((slot = QSLIST_FIRST(&spdm->slots))) {
         QSLIST_REMOVE_HEAD(&spdm->slots, next);
         explicit_bzero(slot, sizeof(*slot));
@@ -50,6 +52,7 @@ static VirtIOBlkSpdmSlot *take_slot(VirtIOBlkSpdm *spdm)
     VirtIOBlkSpdmSlot *slot;
 
     QEMU_LOCK_GUARD(&spdm->slots_lock);
+    spdm->busy_slots++;
     slot = QSLIST_FIRST(&spdm->free_slots);
     if (slot) {
         QSLIST_REMOVE_HEAD(&spdm->free_slots, next_free);
@@ -63,7 +66,14 @@ static VirtIOBlkSpdmSlot *take_slot(VirtIOBlkSpdm *spdm)
 static void return_slot(VirtIOBlkSpdm *spdm, VirtIOBlkSpdmSlot *slot)
 {
     QEMU_LOCK_GUARD(&spdm->slots_lock);
+    spdm->busy_slots--;
     QSLIST_INSERT_HEAD(&spdm->free_slots, slot, next_free);
+}
+
+static bool is_idle(VirtIOBlkSpdm *spdm)
+{
+    QEMU_LOCK_GUARD(&spdm->slots_lock);
+    return !spdm->busy_slots;
 }
 
 static size_t write_bus(VirtIOBlockReq *req, const void *message, size_t size)
@@ -83,6 +93,11 @@ static void finish(VirtIOBlockReq *req, size_t length)
 {
     VirtIODevice *vdev = VIRTIO_DEVICE(req->dev);
 
+    if (spdm_is_interposed(&req->dev->spdm.device) &&
+        virtio_blk_interpose_response(req, length)) {
+        g_free(req);
+        return;
+    }
     virtqueue_push(req->vq, &req->elem, length);
     if (qemu_in_iothread()) {
         virtio_notify_irqfd(vdev, req->vq);
@@ -98,6 +113,14 @@ static size_t answer_control(VirtIOBlockReq *req, SpdmResponder *responder)
     uint8_t message[SPDM_MAX_CONTROL + 1];
     size_t size = read_bus(req, ENVELOPE_SIZE, message, sizeof(message));
 
+    /*
+     * The bus can hide a reset from us. A write of the old session must still
+     * land before the new one's, which may be to the same sector.
+     */
+    if (!spdm_responder_session(responder, 0) && !is_idle(&req->dev->spdm)) {
+        spdm_responder_refuse(responder, "the last session's I/O is not done");
+        return 0;
+    }
     size = spdm_responder_control(responder, message, size);
     return write_bus(req, message, size);
 }
@@ -120,7 +143,7 @@ static bool open_record(VirtIOBlockReq *req, SpdmResponder *responder,
                         VirtIOBlkSpdmSlot *slot)
 {
     uint8_t *payload = slot->buffer + SPDM_PAYLOAD_OFFSET;
-    struct spdm_disk_request *request = (void *)payload;
+    const struct spdm_disk_request *request;
     struct spdm_disk_response *response;
     size_t size = read_bus(req, ENVELOPE_SIZE, slot->buffer,
                            sizeof(slot->buffer));
@@ -132,10 +155,8 @@ static bool open_record(VirtIOBlockReq *req, SpdmResponder *responder,
                              &length)) {
         return false;
     }
-    if (length < sizeof(*request) + sizeof(struct virtio_blk_outhdr) ||
-        request->response_length < sizeof(struct virtio_blk_inhdr) ||
-        size + SPDM_RECORD_SIZE(sizeof(*response) + request->response_length) >
-        sizeof(slot->buffer)) {
+    request = spdm_disk_parse_request(payload, length, size);
+    if (!request) {
         spdm_responder_fail(responder, "a disk request is malformed");
         return false;
     }
@@ -143,7 +164,9 @@ static bool open_record(VirtIOBlockReq *req, SpdmResponder *responder,
     slot->response = slot->buffer + size;
     response = (void *)(slot->response + SPDM_PAYLOAD_OFFSET);
     response->id = request->id;
-    slot->out = (struct iovec) { request + 1, length - sizeof(*request) };
+    slot->out = (struct iovec) {
+        payload + sizeof(*request), length - sizeof(*request),
+    };
     slot->in = (struct iovec) { response + 1, request->response_length };
     /* A short or failed answer must not carry an earlier request's data. */
     memset(slot->in.iov_base, 0, slot->in.iov_len);

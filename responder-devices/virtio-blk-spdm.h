@@ -27,6 +27,7 @@ typedef struct VirtIOBlkSpdmSlot {
 typedef struct VirtIOBlkSpdm {
     SpdmDevice device;
     QemuMutex slots_lock;
+    unsigned busy_slots;
     QSLIST_HEAD(, VirtIOBlkSpdmSlot) slots;
     QSLIST_HEAD(, VirtIOBlkSpdmSlot) free_slots;
 } VirtIOBlkSpdm;
@@ -45,5 +46,16 @@ bool virtio_blk_spdm_open(struct VirtIOBlockReq *req);
 
 /* Puts the answer on the bus, and its length in @req->in_len. */
 void virtio_blk_spdm_seal(struct VirtIOBlockReq *req);
+
+/*
+ * The interposer works with the switch on or off. If the two that interpose
+ * return true, it has taken the request or its completion over.
+ */
+bool virtio_blk_interposer_realize(struct VirtIOBlock *s, Error **errp);
+bool virtio_blk_interpose_request(struct VirtIOBlockReq *req);
+bool virtio_blk_interpose_response(struct VirtIOBlockReq *req, size_t length);
+
+/* In upstream's file: serves a request that the interposer has let go. */
+void virtio_blk_serve_held(struct VirtIOBlockReq *req);
 
 #endif

@@ -11,6 +11,7 @@ from spdm_bench.workload import json_report
 
 MIB = 1 << 20
 TIMEOUT = 300
+SYSFS = {"disk": "/sys/block/vda", "nic": "/sys/class/net/eth0"}
 
 
 def fio_verify(machine, *, mib, jobs=1):
@@ -64,6 +65,13 @@ def exchange_both_ways(machine, size):
     machine.check("rm /tmp/up /tmp/down")
 
 
+def tcp_checksum_errors(machine):
+    names, values = (
+        line.split() for line in machine.check("grep ^Tcp: /proc/net/snmp").splitlines()
+    )
+    return int(values[names.index("InCsumErrors")])
+
+
 def medium_statistics(machine):
     """What has reached the disk's image, as QEMU's block layer counts it."""
     return next(d for d in machine.qmp("query-blockstats") if d["device"] == "medium")["stats"]
@@ -85,6 +93,20 @@ def healthy_status(machine, device):
     for end in (status.driver, status.device):
         assert (end.state, end.failures, end.last_error) == ("established", 0, "")
     return status
+
+
+def driver_file(machine, device, name):
+    return machine.check(f"cat {SYSFS[device]}/device/spdm/{name}").strip()
+
+
+def wait_for_recoveries(machine, device, count):
+    wait_until(lambda: int(driver_file(machine, device, "counters/recoveries")) >= count, 120)
+
+
+def flip_a_bit(data, position=-1):
+    changed = bytearray(data)
+    changed[position] ^= 1
+    return bytes(changed)
 
 
 def wait_until(condition, seconds=30):

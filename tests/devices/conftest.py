@@ -4,18 +4,21 @@ from contextlib import contextmanager
 
 import pytest
 
-KERNEL_COMPLAINT = re.compile(r"WARNING:|BUG:|Call Trace|blocked for more than|self-detected stall")
+KERNEL_COMPLAINT = re.compile(
+    r"WARNING:|BUG:|UBSAN:|Call Trace|blocked for more than|self-detected stall|NETDEV WATCHDOG"
+)
 
 
 @pytest.fixture(scope="session")
 def guest(boot):
-    """As `boot`, and the test fails if the guest's kernel complains."""
+    """As `boot`, and the test fails if the guest's kernel or QEMU's sanitizer complains."""
 
     @contextmanager
     def watched(*arguments, **overrides):
         with boot(*arguments, **overrides) as machine:
             yield machine
             assert not KERNEL_COMPLAINT.search(machine.console_log()), machine.console_log()
+        assert "Sanitizer" not in machine.qemu_log(), machine.qemu_log()
 
     return watched
 

@@ -1,54 +1,143 @@
-"""A broken session gives errors and no hang, and binding the driver again gives a new one."""
+"""After a fault: right data or an error, no hang, and a new session without a reboot."""
 
 import pytest
 from checks import (
     bar_address,
     bind_again,
-    bind_nic_again,
     can_reach_host,
     can_read_disk,
-    healthy_status,
+    driver_file,
+    flip_a_bit,
+    wait_for_recoveries,
     wait_until,
 )
 
-NIC_REGISTER_TX_PRODUCED = 0x14
+from spdm_bench.settings import Settings
+from spdm_bench.tamper.interposer import SWITCH, TO_DEVICE, TO_DRIVER, Interposer
+
+NIC_REGISTER_RESET, NIC_REGISTER_TX_PRODUCED = 0x0C, 0x14
 VIRTIO_DEVICE_STATUS = 0x14
 VIRTIO_NOTIFY = 0x3000
 DISK_DATA = 0x53500002
 BACKEND = "/machine/peripheral/disk/virtio-backend"
+INTERPOSED = {"disk": SWITCH, "nic": SWITCH}
+READ_IN_BACKGROUND = "(dd if=/dev/vda of=/dev/null bs=4k count=1 iflag=direct; echo $? >/tmp/end) &"
 
 
-def test_unbind_and_bind_start_new_sessions(guest):
-    with guest("secure") as machine:
-        bind_again(machine, "/sys/block/vda")
-        bind_nic_again(machine)
-        assert can_read_disk(machine)
-        assert can_reach_host(machine)
-        for device in ("disk", "nic"):
-            assert healthy_status(machine, device).device.handshakes == 2
+def background_status(machine):
+    wait_until(lambda: machine.run("test -s /tmp/end").status == 0, 60)
+    return int(machine.check("cat /tmp/end; rm /tmp/end"))
 
 
-def test_a_bad_record_ends_the_nics_session_at_both_ends(guest_with_bus):
+def corrupt_next(bus, direction, **trap):
+    """Returns a function that waits for the message, and lets it go with a bit flipped."""
+    bus.trap(direction, **trap)
+
+    def finish():
+        message = bus.wait_for_held()[0]
+        bus.deliver(message.id, flip_a_bit(message.data))
+
+    return finish
+
+
+@pytest.mark.parametrize(
+    ("register", "value"), [(NIC_REGISTER_TX_PRODUCED, 4096), (NIC_REGISTER_RESET, 1)]
+)
+def test_the_nic_recovers_from_a_bad_record_and_from_a_reset(guest_with_bus, register, value):
     with guest_with_bus("secure") as (machine, bus):
-        # Nothing has been sent yet, so this passes off the empty ring as records.
-        bus("writel", bar_address(machine, "nic", 2) + NIC_REGISTER_TX_PRODUCED, 4096)
-        assert not can_reach_host(machine, seconds=2)
-        status = machine.status("nic")
-        assert (status.driver.state, status.device.state) == ("failed", "failed")
+        # Nothing has been sent yet, so a position passes off the empty ring as records.
+        bus("writel", bar_address(machine, "nic", 2) + register, value)
+        wait_for_recoveries(machine, "nic", 1)
         assert "the device ended the session" in machine.logged_fault("nic")
-        bind_nic_again(machine)
         assert can_reach_host(machine)
+        status = machine.status("nic")
+        assert (status.driver.state, status.device.state) == ("established", "established")
+        assert (status.driver.failures, status.device.handshakes) == (1, 2)
 
 
-def test_a_disk_that_is_reset_behind_the_drivers_back_gives_errors(guest_with_bus):
+def test_a_disk_that_is_reset_behind_the_drivers_back_loses_nothing(guest_with_bus):
     with guest_with_bus("secure") as (machine, bus):
-        machine.check("echo 1000 >/sys/block/vda/queue/io_timeout")
+        machine.check("echo 2000 >/sys/block/vda/queue/io_timeout")
+        machine.check("yes kept | head -c 8192 | dd of=/dev/vda bs=4k oflag=direct conv=fsync")
         bus("writeb", bar_address(machine, "disk", 4) + VIRTIO_DEVICE_STATUS, 0)
-        assert not can_read_disk(machine)
-        assert not can_read_disk(machine)
+        assert (
+            machine.check("dd if=/dev/vda bs=4k count=2 iflag=direct") == ("kept\n" * 2000)[:8192]
+        )
         assert "a request timed out" in machine.logged_fault("disk")
+
+
+def test_a_request_that_meets_fault_after_fault_ends_with_an_error(guest):
+    with guest("secure", Settings(session="psk"), device_properties=INTERPOSED) as machine:
+        bus = Interposer(machine, "disk")
+        bus.trap(TO_DRIVER, kind="data")
+        machine.check(READ_IN_BACKGROUND)
+        for remaining in (2, 1, 0):
+            (response,) = bus.wait_for_held()
+            # With the guest stopped, the next trap is set before the request is sent again.
+            machine.qmp("stop")
+            bus.deliver(response.id, flip_a_bit(response.data))
+            bus.resume()
+            if remaining:
+                bus.trap(TO_DRIVER, kind="data")
+            machine.qmp("cont")
+        assert background_status(machine) == 1
+        assert driver_file(machine, "disk", "counters/recoveries") == "3"
+        assert can_read_disk(machine)
+
+
+@pytest.mark.parametrize("retries", [0, 2])
+def test_the_driver_gives_up_after_its_retries_and_can_be_bound_again(guest, retries):
+    arguments = [f"spdm.retries={retries}"]
+    with guest("secure", device_properties=INTERPOSED, kernel_arguments=arguments) as machine:
+        bus = Interposer(machine, "disk")
+        spoil_data = corrupt_next(bus, TO_DEVICE, kind="data")
+        machine.check(READ_IN_BACKGROUND)
+        if retries:
+            bus.trap(TO_DRIVER, kind="control")
+        spoil_data()
+        for remaining in reversed(range(retries)):
+            (version,) = bus.wait_for_held()
+            machine.qmp("stop")
+            bus.deliver(version.id, b"")
+            bus.resume()
+            if remaining:
+                bus.trap(TO_DRIVER, kind="control")
+            machine.qmp("cont")
+        assert background_status(machine) == 1
+        assert machine.console_log().count("spdm: no new session") == retries
+        assert machine.driver_status("disk").state == "failed"
+        assert not can_read_disk(machine)
         bind_again(machine, "/sys/block/vda")
         assert can_read_disk(machine)
+
+
+def test_a_fault_in_a_key_update_is_recovered_from(guest):
+    rekey = ["spdm.rekey_records=16"]
+    with guest("secure", device_properties=INTERPOSED, kernel_arguments=rekey) as machine:
+        expected = machine.check("head -c 4000000 /dev/vda | sha256sum")
+        spoil = corrupt_next(Interposer(machine, "disk"), TO_DRIVER, kind="control")
+        machine.check(
+            "echo 3 >/proc/sys/vm/drop_caches; "
+            "(head -c 4000000 /dev/vda | sha256sum >/tmp/sum; echo 0 >/tmp/end) &"
+        )
+        spoil()
+        background_status(machine)
+        assert machine.check("cat /tmp/sum") == expected
+        assert "key update" in machine.logged_fault("disk")
+
+
+def test_unbinding_in_the_middle_of_a_recovery_ends(guest):
+    with guest("secure", device_properties=INTERPOSED) as machine:
+        spoil = corrupt_next(Interposer(machine, "disk"), TO_DEVICE, kind="data")
+        machine.check(
+            f"{READ_IN_BACKGROUND} "
+            "(until grep -qx 1 /sys/block/vda/device/spdm/counters/failures; do :; done; "
+            "d=$(readlink -f /sys/block/vda/device); echo ${d##*/} >$d/driver/unbind) &"
+        )
+        spoil()
+        background_status(machine)
+        wait_until(lambda: machine.run("test -e /sys/block/vda").status != 0)
+        wait_until(lambda: machine.device_status("disk").state != "established")
 
 
 @pytest.mark.parametrize("mode", ["secure", "portable"])
@@ -72,5 +161,6 @@ def test_a_write_on_the_bus_is_ciphertext_and_cannot_be_replayed(guest_with_bus,
         bus("writew", bar_address(machine, "disk", 4) + VIRTIO_NOTIFY, 0)
         wait_until(lambda: machine.device_status("disk").state == "failed")
         assert "out of sequence" in machine.device_status("disk").last_error
-        machine.check("echo 1000 >/sys/block/vda/queue/io_timeout")
-        assert not can_read_disk(machine)
+        machine.check("echo 2000 >/sys/block/vda/queue/io_timeout")
+        assert can_read_disk(machine)
+        assert driver_file(machine, "disk", "counters/recoveries") == "1"

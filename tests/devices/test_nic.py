@@ -5,19 +5,18 @@ import socket
 import struct
 
 import pytest
-from checks import can_reach_host, exchange_both_ways, healthy_status, wait_until
+from checks import (
+    can_reach_host,
+    exchange_both_ways,
+    healthy_status,
+    tcp_checksum_errors,
+    wait_until,
+)
 
 from spdm_bench.machine import HOST_ADDRESS
 from spdm_bench.settings import Settings
 
 TIMEOUT = 300
-
-
-def tcp_checksum_errors(machine):
-    names, values = (
-        line.split() for line in machine.check("grep ^Tcp: /proc/net/snmp").splitlines()
-    )
-    return int(values[names.index("InCsumErrors")])
 
 
 @pytest.mark.parametrize(("mode", "size"), [("secure", 100_000_000), ("portable", 20_000_000)])

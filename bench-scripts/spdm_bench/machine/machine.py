@@ -4,7 +4,7 @@ import re
 import shlex
 import socket
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -80,11 +80,7 @@ class Machine:
         self._console_path.touch()
         with ExitStack() as resources:
             self._start_qemu(resources)
-            timeout = self.settings.boot_timeout
-            with self._watching(f"the guest did not boot within {timeout:g} s"):
-                self._channel.wait_until_ready(timeout)
-                self._monitor.connect()
-            self.check(f"network-up {GUEST_ADDRESS}/24 {self.settings.nic_offloads}", timeout)
+            self._finish_boot(self._monitor.connect)
             self._resources = resources.pop_all()
         return self
 
@@ -139,6 +135,13 @@ class Machine:
             except ExecuteError as error:
                 raise BenchError(f"QEMU refused {command}: {error}") from None
 
+    def reboot(self) -> None:
+        """Reset the machine, with no guest shutdown, and wait for it to boot again."""
+        self.qmp("set-action", reboot="reset")
+        self.qmp("system_reset")
+        self._rng_is_ready = False
+        self._finish_boot(lambda: self._monitor.cmd("set-action", reboot="shutdown"))
+
     def console_log(self) -> str:
         return self._console_path.read_text(errors="replace")
 
@@ -166,6 +169,13 @@ class Machine:
         fault = rf"{DRIVER_NAMES[device]}.*(spdm: (?:handshake|session) failed: .*)"
         found = re.search(fault, self.console_log())
         return found[1].strip() if found else None
+
+    def _finish_boot(self, with_monitor: Callable[[], object]) -> None:
+        timeout = self.settings.boot_timeout
+        with self._watching(f"the guest did not boot within {timeout:g} s"):
+            self._channel.wait_until_ready(timeout)
+            with_monitor()
+        self.check(f"network-up {GUEST_ADDRESS}/24 {self.settings.nic_offloads}", timeout)
 
     def _start_qemu(self, resources: ExitStack) -> None:
         settings, overrides = self.settings, self._overrides
