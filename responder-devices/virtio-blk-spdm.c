@@ -13,7 +13,8 @@
 bool virtio_blk_spdm_realize(VirtIOBlock *s, Error **errp)
 {
     g_autofree char *config =
-        g_strdup_printf("%" PRId64 " bytes", blk_getlength(s->conf.conf.blk));
+        g_strdup_printf("%" PRId64 " bytes%s%s", blk_getlength(s->conf.conf.blk),
+                        s->conf.serial ? ", serial " : "", s->conf.serial ?: "");
 
     if (!spdm_device_realize(&s->spdm.device, DEVICE(s), s->conf.num_queues,
                              config, errp)) {

@@ -1,5 +1,9 @@
 """After a fault: right data or an error, no hang, and a new session without a reboot."""
 
+import socket
+import struct
+import subprocess
+
 import pytest
 from checks import (
     bar_address,
@@ -18,7 +22,8 @@ from spdm_bench.tamper.interposer import SWITCH, TO_DEVICE, TO_DRIVER, Interpose
 NIC_REGISTER_RESET, NIC_REGISTER_TX_PRODUCED = 0x0C, 0x14
 VIRTIO_DEVICE_STATUS = 0x14
 VIRTIO_NOTIFY = 0x3000
-DISK_DATA = 0x53500002
+DISK_CONTROL, DISK_DATA, ENVELOPE_SIZE = 0x53500000, 0x53500002, 16
+GET_VERSION = b"\x05\x10\x84\0\0"
 BACKEND = "/machine/peripheral/disk/virtio-backend"
 INTERPOSED = {"disk": SWITCH, "nic": SWITCH}
 READ_IN_BACKGROUND = "(dd if=/dev/vda of=/dev/null bs=4k count=1 iflag=direct; echo $? >/tmp/end) &"
@@ -164,3 +169,56 @@ def test_a_write_on_the_bus_is_ciphertext_and_cannot_be_replayed(guest_with_bus,
         machine.check("echo 2000 >/sys/block/vda/queue/io_timeout")
         assert can_read_disk(machine)
         assert driver_file(machine, "disk", "counters/recoveries") == "1"
+
+
+def test_a_recovery_does_not_move_to_another_genuine_device(guest, artifacts, credentials):
+    ours, theirs = socket.socketpair()
+    other_device = [artifacts.serve, "--credentials", credentials.device]
+    with (
+        guest(
+            "secure", device_properties=INTERPOSED, kernel_arguments=["spdm.retries=1"]
+        ) as machine,
+        subprocess.Popen(other_device, stdin=theirs),
+        theirs,
+        ours,
+    ):
+        bus = Interposer(machine, "disk")
+        spoil = corrupt_next(bus, TO_DRIVER, kind="data")
+        machine.check(READ_IN_BACKGROUND)
+        bus.trap(TO_DEVICE, kind="control")
+        spoil()
+
+        def relay_until_it_gives_up():
+            for request in bus.held():
+                message = request.data[ENVELOPE_SIZE:]
+                ours.sendall(struct.pack(">III", 1, 1, len(message)) + message)
+                *_, size = struct.unpack(">III", ours.recv(12, socket.MSG_WAITALL))
+                bus.answer(request.id, ours.recv(size, socket.MSG_WAITALL))
+            return "giving up" in machine.console_log()
+
+        wait_until(relay_until_it_gives_up, 120)
+        assert (
+            "not the one that the driver was bound to" in machine.driver_status("disk").last_error
+        )
+        assert background_status(machine) == 1
+
+
+def test_no_new_session_starts_before_the_old_ones_write_has_landed(guest):
+    with guest("secure", device_properties=INTERPOSED) as machine:
+        bus = Interposer(machine, "disk")
+        # The first write spends the medium's allowance, so that the second waits for it.
+        limits = dict.fromkeys(("bps", "bps_rd", "iops", "iops_rd", "iops_wr"), 0)
+        machine.qmp("block_set_io_throttle", device="medium", bps_wr=1, **limits)
+        write = "dd if=/dev/zero of=/dev/vda bs=4k count=1 oflag=direct"
+        machine.check(f"{write}; {write} &")
+        wait_until(lambda: machine.check("cat /sys/block/vda/inflight").split() == ["0", "1"])
+
+        bus.trap(TO_DEVICE, kind="data")
+        bus.trap(TO_DRIVER)
+        machine.check(f"{READ_IN_BACKGROUND} {READ_IN_BACKGROUND}")
+        # Two reads become GET_VERSION. The first ends the session, and no reset follows.
+        for request in bus.wait_for_held(2):
+            bus.deliver(request.id, DISK_CONTROL.to_bytes(ENVELOPE_SIZE, "little") + GET_VERSION)
+        first, second = bus.held()
+        assert (first.data[:3], second.data) == (b"\x05\x10\x04", b"")
+        assert "the last session's I/O is not done" in machine.qemu_log()
