@@ -3,6 +3,7 @@
 #include "library/spdm_transport_mctp_lib.h"
 
 #include "offer.h"
+#include "screen.h"
 
 struct spdm_session_keys {
 	libspdm_secured_message_context_t keys;
@@ -14,6 +15,7 @@ const struct spdm_transport spdm_mctp = {
 	.tail_size = LIBSPDM_MCTP_TRANSPORT_TAIL_SIZE,
 	.type_offset = offsetof(struct spdm_record_header, mctp_type),
 	.record_type = SPDM_MCTP_SECURED,
+	.length_offset = offsetof(struct spdm_record_header, length),
 	.encode = libspdm_transport_mctp_encode_message,
 	.decode = libspdm_transport_mctp_decode_message,
 };
@@ -26,11 +28,6 @@ struct spdm_endpoint *spdm_endpoint_of(void *context)
 struct spdm_endpoint *spdm_endpoint_of_keys(const void *keys)
 {
 	return ((const struct spdm_session_keys *)keys)->endpoint;
-}
-
-static size_t max_message(const struct spdm_transport *transport)
-{
-	return SPDM_MAX_CONTROL - transport->header_size - transport->tail_size;
 }
 
 static libspdm_return_t acquire_outbox(void *context, void **buffer)
@@ -55,6 +52,9 @@ static libspdm_return_t send_message(void *context, size_t size,
 {
 	struct spdm_endpoint *endpoint = spdm_endpoint_of(context);
 
+	/* What was wrong with an earlier response is not why this exchange fails. */
+	endpoint->objection = NULL;
+	endpoint->peer_refused = false;
 	return endpoint->send(endpoint, message, size) ?
 	       LIBSPDM_STATUS_SUCCESS : LIBSPDM_STATUS_SEND_FAIL;
 }
@@ -81,6 +81,14 @@ static libspdm_return_t encode_message(void *context, const uint32_t *session_id
 						  size, message, framed_size, framed);
 }
 
+/* libspdm frees a session, or starts anew, without these. */
+static void free_measurement_transcripts(libspdm_context_t *context)
+{
+	libspdm_reset_message_m(context, NULL);
+	for (int i = 0; i < SPDM_MAX_SESSIONS; i++)
+		libspdm_reset_message_m(context, &context->session_info[i]);
+}
+
 static libspdm_return_t decode_message(void *context, uint32_t **session_id,
 				       bool *is_app_message, bool is_request,
 				       size_t framed_size, void *framed, size_t *size,
@@ -88,41 +96,69 @@ static libspdm_return_t decode_message(void *context, uint32_t **session_id,
 {
 	struct spdm_endpoint *endpoint = spdm_endpoint_of(context);
 	const struct spdm_transport *transport = endpoint->config.transport;
-	libspdm_return_t status = transport->decode(context, session_id, is_app_message,
-						    is_request, framed_size, framed, size, message);
+	bool is_record = spdm_is_record(transport, framed, framed_size);
+	const uint8_t *text = *message;
+	libspdm_return_t status;
+	size_t text_size = 0;
 
+	/* If an earlier failure is still noted here, libspdm acts on it again. */
+	((libspdm_context_t *)context)->last_spdm_error.error_code = 0;
 	endpoint->peer_refused = false;
-	if (status != LIBSPDM_STATUS_SUCCESS)
+	endpoint->objection = is_record ?
+			      spdm_screen_record(transport, framed, framed_size, &text_size) : NULL;
+	if (endpoint->objection)
+		return LIBSPDM_STATUS_INVALID_MSG_SIZE;
+
+	status = transport->decode(context, session_id, is_app_message, is_request, framed_size,
+				   framed, size, message);
+	if (status != LIBSPDM_STATUS_SUCCESS) {
+		if (is_record && status != LIBSPDM_STATUS_SESSION_TRY_DISCARD_KEY_UPDATE)
+			free_measurement_transcripts(context);
 		return status;
-	/* libspdm would copy it into a buffer of this size, unchecked. */
-	if (*size > max_message(transport)) {
-		endpoint->size_error = SPDM_ERROR_CODE_REQUEST_TOO_LARGE;
-		return LIBSPDM_STATUS_INVALID_MSG_SIZE;
 	}
-	if (endpoint->tap)
+	if (is_record)
+		endpoint->objection = spdm_screen_text(text, text_size, *message, *size);
+	if (endpoint->objection)
+		return LIBSPDM_STATUS_INVALID_MSG_SIZE;
+
+	if (endpoint->tap && *size <= spdm_max_message(transport))
 		endpoint->tap->received(endpoint->tap, *message, *size);
-	if (!*is_app_message && *size < sizeof(spdm_message_header_t)) {
-		endpoint->size_error = SPDM_ERROR_CODE_INVALID_REQUEST;
+	endpoint->objection = spdm_screen_message(endpoint, is_record, *is_app_message, *message,
+						  *size);
+	if (endpoint->objection)
 		return LIBSPDM_STATUS_INVALID_MSG_SIZE;
-	}
 	/* In an encapsulated exchange, libspdm reports an ERROR as a malformed message. */
 	endpoint->peer_refused = !*is_app_message &&
 		((spdm_message_header_t *)*message)->request_response_code == SPDM_ERROR;
 	return LIBSPDM_STATUS_SUCCESS;
 }
 
-static bool verify_peer(void *opaque, uint8_t slot, size_t size,
+/* Both ends ask for the chain in slot 0 alone. */
+void spdm_endpoint_forget_key(struct spdm_endpoint *endpoint)
+{
+	libspdm_context_t *context = endpoint->context;
+	void **key = &context->connection_info.peer_used_cert_chain[0].leaf_cert_public_key;
+
+	if (*key)
+		libspdm_asym_free(endpoint->identity.peer_signature, *key);
+	*key = NULL;
+}
+
+void spdm_endpoint_forget_peer(struct spdm_endpoint *endpoint)
+{
+	spdm_endpoint_forget_key(endpoint);
+	free_measurement_transcripts(endpoint->context);
+	libspdm_reset_message_mut_b(endpoint->context);
+	libspdm_reset_message_mut_c(endpoint->context);
+}
+
+static bool verify_peer(void *context, uint8_t slot, size_t size,
 			const void *chain, const void **anchor, size_t *anchor_size)
 {
-	struct spdm_endpoint *endpoint = spdm_endpoint_of(opaque);
-	libspdm_context_t *context = opaque;
-	void **old_key = &context->connection_info.peer_used_cert_chain[slot].leaf_cert_public_key;
+	struct spdm_endpoint *endpoint = spdm_endpoint_of(context);
 
 	/* libspdm is about to overwrite the key from the last chain, unfreed. */
-	if (*old_key)
-		libspdm_asym_free(endpoint->identity.peer_signature, *old_key);
-	*old_key = NULL;
-
+	spdm_endpoint_forget_key(endpoint);
 	endpoint->refusal = spdm_identity_verify_peer(&endpoint->identity, chain, size);
 	return !endpoint->refusal;
 }
@@ -153,7 +189,7 @@ static const char *init_context(struct spdm_endpoint *endpoint)
 	if (!context)
 		return "out of memory";
 	libspdm_register_device_io_func(context, send_message, receive_message);
-	libspdm_register_transport_layer_func(context, max_message(transport),
+	libspdm_register_transport_layer_func(context, spdm_max_message(transport),
 					      transport->header_size, transport->tail_size,
 					      encode_message, decode_message);
 	libspdm_register_device_buffer_func(context, SPDM_MAX_CONTROL,
@@ -202,9 +238,7 @@ void spdm_endpoint_reset(struct spdm_endpoint *endpoint)
 
 	for (unsigned int i = 0; i < endpoint->config.session_count; i++)
 		spdm_endpoint_unbind(endpoint, i);
-	/* GET_VERSION clears these, and libspdm needs them to free the peer's key. */
-	context->connection_info.algorithm.base_asym_algo = endpoint->identity.peer_signature;
-	context->connection_info.algorithm.req_base_asym_alg = endpoint->identity.peer_signature;
+	spdm_endpoint_forget_peer(endpoint);
 	libspdm_deinit_context(context);
 	libspdm_reset_context(context);
 	if (endpoint->scratch)

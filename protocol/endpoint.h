@@ -19,6 +19,8 @@ struct spdm_transport {
 	/* The byte at this offset says whether a message is a record. */
 	size_t type_offset;
 	uint8_t record_type;
+	/* Where a record has the length of its encrypted part and tag. */
+	size_t length_offset;
 	uint32_t (*encode)(void *context, const uint32_t *session_id, bool is_app_message,
 			   bool is_request, size_t size, void *message, size_t *framed_size,
 			   void **framed);
@@ -28,6 +30,24 @@ struct spdm_transport {
 };
 
 extern const struct spdm_transport spdm_mctp;
+
+static inline size_t spdm_max_message(const struct spdm_transport *transport)
+{
+	return SPDM_MAX_CONTROL - transport->header_size - transport->tail_size;
+}
+
+static inline bool spdm_is_record(const struct spdm_transport *transport, const uint8_t *framed,
+				  size_t size)
+{
+	return size > transport->type_offset &&
+	       framed[transport->type_offset] == transport->record_type;
+}
+
+/* Why a message is kept from libspdm, and the ERROR code that a request earns by it. */
+struct spdm_objection {
+	uint8_t error_code;
+	const char *cause;
+};
 
 struct spdm_endpoint_config {
 	bool is_requester;
@@ -57,8 +77,9 @@ struct spdm_endpoint {
 	const char *refusal;
 	/* Whether the last message received was an ERROR. */
 	bool peer_refused;
-	/* The ERROR code that it earned, if libspdm could not be shown it. */
-	uint8_t size_error;
+	/* Set if libspdm could not be shown it. */
+	const struct spdm_objection *objection;
+	unsigned int encapsulated_rounds;
 
 	struct spdm_session sessions[SPDM_MAX_SESSIONS];
 
@@ -94,6 +115,12 @@ void spdm_endpoint_destroy(struct spdm_endpoint *endpoint);
 /* From the libspdm context, and from one of its secured message contexts. */
 struct spdm_endpoint *spdm_endpoint_of(void *context);
 struct spdm_endpoint *spdm_endpoint_of_keys(const void *keys);
+
+/* The next signature of the peer's needs a new chain. */
+void spdm_endpoint_forget_key(struct spdm_endpoint *endpoint);
+
+/* Frees what libspdm would keep, or lose, when GET_VERSION starts a new connection. */
+void spdm_endpoint_forget_peer(struct spdm_endpoint *endpoint);
 
 /* Forgets the connection and wipes every session's keys. */
 void spdm_endpoint_reset(struct spdm_endpoint *endpoint);

@@ -158,7 +158,10 @@ static bool open_portable(struct spdm_stream *stream, uint8_t *record,
 
 static const char *check_usable(const struct spdm_stream *stream)
 {
-	if (!stream->session)
+	const libspdm_secured_message_context_t *session = stream->session;
+
+	/* A session that libspdm has ended counts from zero again, under the key that we hold. */
+	if (!session || session->session_state != LIBSPDM_SESSION_STATE_ESTABLISHED)
 		return "there is no session";
 	if (*stream->sequence >= SPDM_RECORDS_PER_KEY)
 		return "a key reached its limit without an update";

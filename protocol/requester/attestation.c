@@ -19,7 +19,10 @@ bool spdm_next_measurement(const struct spdm_measurements *measurements, size_t 
 		return false;
 	value->data = (const uint8_t *)(block + 1);
 	value->size = block->measurement_block_dmtf_header.dmtf_spec_measurement_value_size;
-	if (value->size > remaining - sizeof(*block))
+	/* libspdm has walked the blocks by their other size. */
+	if (value->size > remaining - sizeof(*block) ||
+	    block->measurement_block_common_header.measurement_size !=
+	    sizeof(block->measurement_block_dmtf_header) + value->size)
 		return false;
 	*offset += sizeof(*block) + value->size;
 	measurement->index = block->measurement_block_common_header.index;
@@ -29,7 +32,7 @@ bool spdm_next_measurement(const struct spdm_measurements *measurements, size_t 
 	return true;
 }
 
-/* Every block with this index must match, so that a second one cannot hide the first. */
+/* Every block with this index must match, and none may hide behind a malformed one. */
 static bool matches(const struct spdm_measurements *measurements, unsigned int index,
 		    const uint8_t *expected, size_t size)
 {
@@ -44,7 +47,7 @@ static bool matches(const struct spdm_measurements *measurements, unsigned int i
 			return false;
 		found = true;
 	}
-	return found;
+	return found && offset == measurements->size;
 }
 
 const char *spdm_attest(const struct spdm_measurements *measurements,

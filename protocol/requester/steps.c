@@ -4,6 +4,7 @@
 
 #include "internal/libspdm_requester_lib.h"
 
+#include "protocol/offer.h"
 #include "steps.h"
 
 #define SLOT		0
@@ -18,6 +19,8 @@ static const char *describe(const struct spdm_connection *connection, libspdm_re
 {
 	if (connection->endpoint.refusal)
 		return connection->endpoint.refusal;
+	if (connection->endpoint.objection)
+		return connection->endpoint.objection->cause;
 	if (connection->endpoint.peer_refused)
 		return "the device refused (its log says why)";
 	switch (status) {
@@ -53,6 +56,7 @@ const char *spdm_get_version(struct spdm_connection *connection)
 {
 	connection->challenged = false;
 	connection->endpoint.refusal = NULL;
+	spdm_endpoint_forget_peer(&connection->endpoint);
 	return check(connection, libspdm_get_version(connection->endpoint.context, NULL, NULL));
 }
 
@@ -174,7 +178,8 @@ const char *spdm_exchange_keys(struct spdm_connection *connection, unsigned int 
 		status = libspdm_send_receive_key_exchange(context, ALL_MEASURED, SLOT, 0, &id,
 							   heartbeat, &connection->own_slot,
 							   connection->summary);
-	return check(connection, status) ?: check_summary(connection);
+	return check(connection, status) ?: spdm_session_weakness(&connection->endpoint, index) ?:
+	       check_summary(connection);
 }
 
 static libspdm_return_t finish_by_certificate(struct spdm_connection *connection,
@@ -188,8 +193,12 @@ static libspdm_return_t finish_by_certificate(struct spdm_connection *connection
 		status = libspdm_encapsulated_request(context, &session->session_id,
 						      session->mut_auth_requested,
 						      &connection->own_slot);
-	return status ?: libspdm_send_receive_finish(context, session->session_id,
-						     connection->own_slot);
+	if (status)
+		return status;
+	/* libspdm would index its chains with whatever slot the device has named. */
+	if (session->mut_auth_requested && connection->own_slot != SLOT)
+		return LIBSPDM_STATUS_INVALID_MSG_FIELD;
+	return libspdm_send_receive_finish(context, session->session_id, SLOT);
 }
 
 const char *spdm_finish(struct spdm_connection *connection, unsigned int index)

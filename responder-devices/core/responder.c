@@ -7,8 +7,12 @@
 #include "hal/library/responder/watchdoglib.h"
 #include "library/spdm_responder_lib.h"
 
+#include "protocol/offer.h"
 #include "responder.h"
 #include "trace.h"
+
+/* Far longer than an emulated requester takes to sign. */
+#define HANDSHAKE_SECONDS 60
 
 struct SpdmResponder {
     struct spdm_endpoint endpoint;
@@ -60,6 +64,29 @@ static void count_key_update(void *context, uint32_t session_id,
     }
 }
 
+static void note_connection(void *context, libspdm_connection_state_t state)
+{
+    if (state == LIBSPDM_CONNECTION_STATE_NOT_STARTED) {
+        spdm_endpoint_forget_peer(spdm_endpoint_of(context));
+    }
+}
+
+static void note_session(void *context, uint32_t session_id,
+                         libspdm_session_state_t state)
+{
+    const libspdm_session_info_t *info =
+        libspdm_get_session_info_via_session_id(context, session_id);
+    struct spdm_endpoint *endpoint = spdm_endpoint_of(context);
+    size_t queue = info - ((libspdm_context_t *)context)->session_info;
+
+    responder_of(endpoint)->silent_seconds[queue] = 0;
+    /* Else a requester that withholds its chain is held to the last one's. */
+    if (state == LIBSPDM_SESSION_STATE_HANDSHAKING &&
+        info->mut_auth_requested) {
+        spdm_endpoint_forget_key(endpoint);
+    }
+}
+
 SpdmResponder *spdm_responder_new(const SpdmResponderConfig *config,
                                   const char **cause)
 {
@@ -84,6 +111,10 @@ SpdmResponder *spdm_responder_new(const SpdmResponderConfig *config,
                                        sizeof(responder->peer_chain));
     libspdm_register_key_update_callback_func(endpoint->context,
                                               count_key_update);
+    libspdm_register_connection_state_callback_func(endpoint->context,
+                                                    note_connection);
+    libspdm_register_session_state_callback_func(endpoint->context,
+                                                 note_session);
     return responder;
 }
 
@@ -172,17 +203,27 @@ bool libspdm_reset_watchdog(uint32_t session_id)
     return true;
 }
 
+static bool is_half_open(const libspdm_session_info_t *info)
+{
+    return libspdm_secured_message_get_session_state(
+        info->secured_message_context) == LIBSPDM_SESSION_STATE_HANDSHAKING;
+}
+
 void spdm_responder_tick(SpdmResponder *responder)
 {
     const libspdm_context_t *context = responder->endpoint.context;
 
     pthread_mutex_lock(&responder->lock);
     for (unsigned queue = 0; queue < SPDM_MAX_SESSIONS; queue++) {
-        unsigned period = context->session_info[queue].heartbeat_period;
+        const libspdm_session_info_t *info = &context->session_info[queue];
+        unsigned period = info->heartbeat_period;
 
         if (responder->live[queue] && period &&
             ++responder->silent_seconds[queue] > 2 * period) {
             fail(responder, "a session missed its heartbeats");
+        } else if (is_half_open(info) &&
+                   ++responder->silent_seconds[queue] > HANDSHAKE_SECONDS) {
+            fail(responder, "a handshake was never finished");
         }
     }
     pthread_mutex_unlock(&responder->lock);
@@ -215,6 +256,12 @@ static const char *follow_sessions(SpdmResponder *responder)
                     spdm_trace_psk(responder->trace, &endpoint->identity);
                 }
             }
+        } else if (is_half_open(info)) {
+            const char *cause = spdm_session_weakness(endpoint, queue);
+
+            if (cause) {
+                return cause;
+            }
         } else if (*live) {
             spdm_endpoint_unbind(endpoint, queue);
             *live = 0;
@@ -223,8 +270,8 @@ static const char *follow_sessions(SpdmResponder *responder)
     return NULL;
 }
 
-/* libspdm gives no answer to a request that it cannot hold, or that is stunted. */
-static void report_size_error(SpdmResponder *responder)
+/* libspdm gives no answer to a request that it was not shown. */
+static void report_objection(SpdmResponder *responder)
 {
     struct spdm_endpoint *endpoint = &responder->endpoint;
     libspdm_context_t *context = endpoint->context;
@@ -232,37 +279,46 @@ static void report_size_error(SpdmResponder *responder)
     size_t size = sizeof(spdm_error_response_t);
     size_t framed_size = sizeof(endpoint->outbox);
     void *framed = endpoint->outbox;
-    /* Before 1.2 there is no RequestTooLarge. */
-    bool is_old = libspdm_get_connection_version(context) <
-                  SPDM_MESSAGE_VERSION_12;
+    uint8_t code = endpoint->objection->error_code;
 
-    libspdm_generate_error_response(context,
-                                    is_old ? SPDM_ERROR_CODE_INVALID_REQUEST
-                                           : endpoint->size_error,
-                                    0, &size, error);
+    /* Before 1.2 there is no RequestTooLarge. */
+    if (code == SPDM_ERROR_CODE_REQUEST_TOO_LARGE &&
+        libspdm_get_connection_version(context) < SPDM_MESSAGE_VERSION_12) {
+        code = SPDM_ERROR_CODE_INVALID_REQUEST;
+    }
+    libspdm_generate_error_response(context, code, 0, &size, error);
     if (!context->transport_encode_message(context, NULL, false, false, size,
                                            error, &framed_size, &framed)) {
         keep_response(endpoint, framed, framed_size);
     }
 }
 
+/* libspdm would keep the session, and let its requester try again. */
+static bool finish_was_refused(libspdm_context_t *context)
+{
+    const spdm_message_header_t *request = context->last_spdm_request;
+    const libspdm_session_info_t *info = libspdm_get_session_info_via_session_id(
+        context, context->last_spdm_request_session_id);
+
+    return (request->request_response_code == SPDM_FINISH ||
+            request->request_response_code == SPDM_PSK_FINISH) &&
+           info && is_half_open(info);
+}
+
 static size_t answer(SpdmResponder *responder, uint8_t *message, size_t size)
 {
     struct spdm_endpoint *endpoint = &responder->endpoint;
     libspdm_context_t *context = endpoint->context;
-    const struct spdm_transport *transport = endpoint->config.transport;
-    bool is_record = size > transport->type_offset &&
-                     message[transport->type_offset] == transport->record_type;
+    bool is_record = spdm_is_record(endpoint->config.transport, message, size);
     const char *cause;
 
     memcpy(endpoint->inbox, message, size);
     endpoint->inbox_size = size;
     endpoint->refusal = NULL;
     responder->response_size = 0;
-    endpoint->size_error = 0;
     libspdm_responder_dispatch_message(context);
-    if (endpoint->size_error && !is_record) {
-        report_size_error(responder);
+    if (endpoint->objection && !is_record) {
+        report_objection(responder);
     }
     if (responder->response_size) {
         memcpy(message, responder->response, responder->response_size);
@@ -270,7 +326,7 @@ static size_t answer(SpdmResponder *responder, uint8_t *message, size_t size)
 
     cause = follow_sessions(responder);
     if (cause) {
-        /* Withhold the FINISH_RSP of a session that we will not serve. */
+        /* Withhold the response that opens a session that we will not serve. */
         fail(responder, cause);
         return 0;
     }
@@ -278,7 +334,11 @@ static size_t answer(SpdmResponder *responder, uint8_t *message, size_t size)
         fail(responder, endpoint->refusal);
     } else if (is_record && !context->last_spdm_request_session_id_valid) {
         fail(responder, "a control record could not be opened");
-    } else if (!responder->response_size || endpoint->size_error) {
+    } else if (is_record && finish_was_refused(context)) {
+        fail(responder, "the peer's FINISH did not authenticate it");
+    } else if (endpoint->objection) {
+        count_failure(responder, endpoint->objection->cause);
+    } else if (!responder->response_size) {
         count_failure(responder, "a control message is malformed");
     }
     return responder->response_size;

@@ -53,7 +53,10 @@ const char *spdm_responder_load(SpdmResponder *responder,
 /* The only way for keys to leave a responder. Sets errno if it fails. */
 bool spdm_responder_trace(SpdmResponder *responder, const char *path);
 
-/* Call it each second. It ends sessions after two heartbeat periods' silence. */
+/*
+ * Call it each second. It ends sessions after two heartbeat periods' silence,
+ * or a minute's in the middle of a handshake.
+ */
 void spdm_responder_tick(SpdmResponder *responder);
 
 /*

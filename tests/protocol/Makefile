@@ -5,7 +5,8 @@
 include $(SPDM_TOP)/protocol/sources.mk
 
 $(O)/shim.so: shim.c
-	gcc -c -fPIC -O1 -Wall -Werror $(SPDM_CPPFLAGS) shim.c -o $(O)/shim.o
+	gcc -c -fPIC -O1 -fno-strict-aliasing -Wall -Werror $(SPDM_CPPFLAGS) shim.c -o $(O)/shim.o
 	gcc -shared -fPIC -w $(SPDM_CPPFLAGS) -o $@ $(O)/shim.o \
 		$(patsubst %.o,$(SPDM_TOP)/%.c,$(SPDM_STEP_OBJECTS) $(SPDM_REQUESTER_OBJECTS)) \
-		-Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive -Wl,--no-undefined -lgcrypt
+		-Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive -Wl,--no-undefined -lgcrypt \
+		-Wl,--wrap=spdm_calloc,--wrap=spdm_free

@@ -4,18 +4,20 @@ from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
 import pytest
-
 from spdm_bench.build.layout import object_tree, source_tree
 
 RESULT_TYPES = {
     c_void_p: ("stream_new", "spdm_next_frame"),
     c_char_p: (
         *("spdm_stream_seal", "spdm_stream_open", "spdm_ring_take"),
-        *("link_new", "link_device_error", "link_connect"),
+        *("link_new", "link_device_error", "link_connect", "link_seal_data"),
+        *("spdm_get_version", "spdm_get_capabilities", "spdm_negotiate_algorithms"),
+        *("spdm_get_digests", "spdm_get_certificate", "spdm_challenge", "spdm_get_measurements"),
+        *("spdm_exchange_keys", "spdm_finish", "spdm_heartbeat", "spdm_end_session", "spdm_attest"),
     ),
     c_bool: ("link_heartbeat", "link_update_keys", "link_round_trip"),
     c_uint64: ("link_session",),
-    c_size_t: ("link_control",),
+    c_size_t: ("link_control", "link_seal_text"),
 }
 
 

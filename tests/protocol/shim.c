@@ -8,6 +8,21 @@
 #include "protocol/requester/steps.h"
 #include "responder.h"
 
+/* The blocks that the shared code, libspdm and MbedTLS hold. The linker sends their calls here. */
+long live_allocations;
+
+void *__wrap_spdm_calloc(size_t count, size_t size)
+{
+	live_allocations++;
+	return calloc(count, size);
+}
+
+void __wrap_spdm_free(void *memory)
+{
+	live_allocations -= !!memory;
+	free(memory);
+}
+
 /* A stream of requests in a session with a chosen key, salt and counter. */
 struct spdm_stream *stream_new(enum spdm_data_path path, enum spdm_cipher cipher,
 			       uint32_t session_id,
@@ -44,7 +59,27 @@ struct link {
 	struct spdm_connection guest;
 	SpdmResponder *responder;
 	uint8_t record[SPDM_MAX_RECORD];
+	struct spdm_transport transport;
+	/* May change a message of either end's before it is sealed. Returns its new size. */
+	size_t (*edit)(uint8_t *message, size_t size);
 };
+
+static uint32_t edit_and_encode(void *context, const uint32_t *session_id, bool is_app_message,
+				bool is_request, size_t size, void *message, size_t *framed_size,
+				void **framed)
+{
+	const struct link *link = (void *)((char *)spdm_endpoint_of(context)->config.transport -
+					   offsetof(struct link, transport));
+
+	return spdm_mctp.encode(context, session_id, is_app_message, is_request,
+				link->edit ? link->edit(message, size) : size, message,
+				framed_size, framed);
+}
+
+void link_edit(struct link *link, size_t (*edit)(uint8_t *message, size_t size))
+{
+	link->edit = edit;
+}
 
 static bool exchange(struct spdm_endpoint *requester, const void *message, size_t size)
 {
@@ -62,7 +97,6 @@ static struct spdm_endpoint_config configure(bool is_requester, const char **set
 {
 	struct spdm_endpoint_config config = {
 		.is_requester = is_requester,
-		.transport = &spdm_mctp,
 		.path = SPDM_PATH_SECURE,
 		.session_count = 1,
 		.heartbeat_seconds = 2,
@@ -84,12 +118,29 @@ const char *link_new(struct link **result, const struct spdm_blob *device,
 	struct link *link = *result = calloc(1, sizeof(*link));
 	const char *cause;
 
+	link->transport = spdm_mctp;
+	link->transport.encode = edit_and_encode;
+	config.endpoint.transport = ours.transport = &link->transport;
 	spdm_measure(&config.measurements, "rom", "firmware", "model", "", "");
 	link->responder = spdm_responder_new(&config, &cause);
 	link->guest.endpoint.send = exchange;
 	return cause ?: spdm_responder_load(link->responder, device) ?:
 	       spdm_endpoint_init(&link->guest.endpoint, &ours) ?:
 	       spdm_endpoint_load(&link->guest.endpoint, guest);
+}
+
+void link_free(struct link *link)
+{
+	spdm_endpoint_destroy(&link->guest.endpoint);
+	spdm_responder_free(link->responder);
+	free(link);
+}
+
+/* As a driver does before it tries again. */
+void link_reset(struct link *link)
+{
+	spdm_endpoint_reset(&link->guest.endpoint);
+	spdm_responder_reset(link->responder);
 }
 
 void link_expect(struct link *link, const uint8_t *reference, size_t size)
@@ -149,6 +200,30 @@ bool link_round_trip(struct link *link, uint64_t session)
 size_t link_control(struct link *link, uint8_t *message, size_t size)
 {
 	return spdm_responder_control(link->responder, message, size);
+}
+
+/* A record of the guest's whose encrypted part is exactly @text. */
+size_t link_seal_text(struct link *link, const uint8_t *text, size_t size, uint8_t *record)
+{
+	struct spdm_stream *tx = &link->guest.endpoint.sessions[0].tx;
+	const struct spdm_record_header header = {
+		SPDM_MCTP_SECURED, tx->session_id, *tx->sequence, size + SPDM_TAG_SIZE,
+	};
+	uint8_t nonce[SPDM_IV_SIZE];
+
+	memcpy(nonce, tx->salt, sizeof(nonce));
+	*(uint64_t *)nonce ^= (*tx->sequence)++;
+	memcpy(record, &header, sizeof(header));
+	memcpy(record + sizeof(header), text, size);
+	spdm_aead_seal(tx->aead, nonce, record + 1, sizeof(header) - 1, size);
+	return sizeof(header) + header.length;
+}
+
+const char *link_seal_data(struct link *link)
+{
+	size_t size;
+
+	return spdm_stream_seal(&link->guest.endpoint.sessions[0].tx, link->record, 100, &size);
 }
 
 const char *link_device_error(struct link *link)

@@ -12,6 +12,8 @@ const struct spdm_transport spdm_pci_doe = {
     .tail_size = LIBSPDM_PCI_DOE_TRANSPORT_TAIL_SIZE,
     .type_offset = offsetof(pci_doe_data_object_header_t, data_object_type),
     .record_type = PCI_DOE_DATA_OBJECT_TYPE_SECURED_SPDM,
+    /* DOE has no sequence number behind the session's id. */
+    .length_offset = sizeof(pci_doe_data_object_header_t) + sizeof(uint32_t),
     .encode = libspdm_transport_pci_doe_encode_message,
     .decode = libspdm_transport_pci_doe_decode_message,
 };

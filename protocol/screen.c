@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "internal/libspdm_common_lib.h"
+
+#include "screen.h"
+
+#define HEADER_SIZE	sizeof(spdm_message_header_t)
+#define LENGTH_SIZE	sizeof(uint16_t)
+
+/* The longest chain takes 8 rounds, and its digest and a challenge one each. */
+#define MAX_ENCAPSULATED_ROUNDS	64
+
+#define OBJECTION(name, code, cause) \
+	static const struct spdm_objection name = { SPDM_ERROR_CODE_##code, cause }
+
+OBJECTION(too_large, REQUEST_TOO_LARGE, "a control message is too long");
+OBJECTION(cut_short, INVALID_REQUEST, "a control message is shorter than its fields");
+OBJECTION(bad_record, INVALID_REQUEST, "a control record has the wrong length");
+OBJECTION(bad_opaque_data, INVALID_REQUEST, "a control message's opaque data is malformed");
+OBJECTION(no_room, SESSION_LIMIT_EXCEEDED, "the peer asked for too many sessions");
+OBJECTION(in_the_clear, UNEXPECTED_REQUEST, "an encapsulated message came outside its session");
+OBJECTION(endless, UNEXPECTED_REQUEST, "the peer's encapsulated requests do not end");
+
+const struct spdm_objection *spdm_screen_record(const struct spdm_transport *transport,
+						const uint8_t *record, size_t size,
+						size_t *text_size)
+{
+	size_t length;
+
+	if (size < transport->length_offset + LENGTH_SIZE)
+		return &bad_record;
+	length = libspdm_read_uint16(record + transport->length_offset);
+	if (length < LENGTH_SIZE + HEADER_SIZE + SPDM_TAG_SIZE)
+		return &bad_record;
+	*text_size = length - SPDM_TAG_SIZE;
+	return NULL;
+}
+
+/* libspdm's own check of the inner length lets it run two bytes over. */
+const struct spdm_objection *spdm_screen_text(const uint8_t *text, size_t text_size,
+					      const uint8_t *message, size_t size)
+{
+	return message + size > text + text_size ? &bad_record : NULL;
+}
+
+/*
+ * libspdm reads an element's padding before it checks the element's length, up
+ * to 64 KiB away. It also misreads the length of an element with a vendor.
+ */
+static bool elements_fit(const uint8_t *table, size_t size)
+{
+	const spdm_general_opaque_data_table_header_t *header = (const void *)table;
+	const secured_message_opaque_element_table_header_t *element;
+	size_t at = sizeof(*header);
+
+	if (size < at)
+		return false;
+	for (int i = 0; i < header->total_elements; i++) {
+		element = (const void *)(table + at);
+		if (size - at < sizeof(*element) || element->vendor_len)
+			return false;
+		at += (sizeof(*element) + element->opaque_element_data_len + 3) & ~3UL;
+		if (at > size)
+			return false;
+	}
+	return true;
+}
+
+static const struct spdm_objection *screen_opaque(const libspdm_context_t *context,
+						  const uint8_t *message, size_t size,
+						  size_t offset, size_t length)
+{
+	bool is_table = libspdm_get_connection_version(context) >= SPDM_MESSAGE_VERSION_12 &&
+			(context->connection_info.algorithm.other_params_support &
+			 SPDM_ALGORITHMS_OPAQUE_DATA_FORMAT_MASK) ==
+			SPDM_ALGORITHMS_OPAQUE_DATA_FORMAT_1;
+
+	if (size < offset + length)
+		return &cut_short;
+	if (length && is_table && !elements_fit(message + offset, length))
+		return &bad_opaque_data;
+	return NULL;
+}
+
+/* For opaque data that stands right behind its length, which is at @offset. */
+static const struct spdm_objection *screen_counted_opaque(const libspdm_context_t *context,
+							  const uint8_t *message, size_t size,
+							  size_t offset)
+{
+	if (size < offset + LENGTH_SIZE)
+		return &cut_short;
+	return screen_opaque(context, message, size, offset + LENGTH_SIZE,
+			     libspdm_read_uint16(message + offset));
+}
+
+static size_t exchange_data_size(const libspdm_context_t *context)
+{
+	return libspdm_get_dhe_pub_key_size(context->connection_info.algorithm.dhe_named_group);
+}
+
+/* libspdm has room for more sessions than the endpoint watches over. */
+static const struct spdm_objection *screen_room(const struct spdm_endpoint *endpoint)
+{
+	const libspdm_context_t *context = endpoint->context;
+
+	for (unsigned int i = 0; i < endpoint->config.session_count; i++) {
+		if (context->session_info[i].session_id == INVALID_SESSION_ID)
+			return NULL;
+	}
+	return &no_room;
+}
+
+/* If not, libspdm answers with the proper error, and reads no more than the header. */
+static bool may_open_session(const libspdm_context_t *context, const uint8_t *request,
+			     uint32_t capability)
+{
+	return context->connection_info.connection_state >= LIBSPDM_CONNECTION_STATE_NEGOTIATED &&
+	       request[0] == libspdm_get_connection_version(context) &&
+	       libspdm_is_capabilities_flag_supported(context, false, capability, capability);
+}
+
+static const struct spdm_objection *screen_plain_request(const struct spdm_endpoint *endpoint,
+							 const uint8_t *message, size_t size)
+{
+	const libspdm_context_t *context = endpoint->context;
+	const spdm_psk_exchange_request_t *psk = (const void *)message;
+
+	switch (psk->header.request_response_code) {
+	case SPDM_KEY_EXCHANGE:
+		if (!may_open_session(context, message,
+				      SPDM_GET_CAPABILITIES_REQUEST_FLAGS_KEY_EX_CAP))
+			return NULL;
+		return screen_counted_opaque(context, message, size,
+					     sizeof(spdm_key_exchange_request_t) +
+					     exchange_data_size(context)) ?:
+		       screen_room(endpoint);
+	case SPDM_PSK_EXCHANGE:
+		if (!may_open_session(context, message, SPDM_GET_CAPABILITIES_REQUEST_FLAGS_PSK_CAP))
+			return NULL;
+		if (size < sizeof(*psk))
+			return &cut_short;
+		return screen_opaque(context, message, size,
+				     sizeof(*psk) + psk->psk_hint_length + psk->context_length,
+				     psk->opaque_length) ?:
+		       screen_room(endpoint);
+	case SPDM_GET_ENCAPSULATED_REQUEST:
+	case SPDM_DELIVER_ENCAPSULATED_RESPONSE:
+		/* libspdm would take the requester's chain from anyone on the bus. */
+		return context->response_state == LIBSPDM_RESPONSE_STATE_PROCESSING_ENCAP ?
+		       &in_the_clear : NULL;
+	default:
+		return NULL;
+	}
+}
+
+static const struct spdm_objection *screen_acknowledgement(struct spdm_endpoint *endpoint,
+							   const spdm_message_header_t *header,
+							   size_t size)
+{
+	size_t offset = header->spdm_version >= SPDM_MESSAGE_VERSION_12 ?
+			sizeof(spdm_encapsulated_response_ack_response_t) : HEADER_SIZE;
+
+	if (header->param2 == SPDM_ENCAPSULATED_RESPONSE_ACK_RESPONSE_PAYLOAD_TYPE_PRESENT &&
+	    size < offset + HEADER_SIZE)
+		return &cut_short;
+	/* libspdm would answer them for ever. */
+	return ++endpoint->encapsulated_rounds > MAX_ENCAPSULATED_ROUNDS ? &endless : NULL;
+}
+
+static const struct spdm_objection *screen_response(struct spdm_endpoint *endpoint,
+						    const uint8_t *message, size_t size)
+{
+	libspdm_context_t *context = endpoint->context;
+	const spdm_message_header_t *header = (const void *)message;
+	const spdm_measurements_response_t *measurements = (const void *)message;
+	const spdm_psk_exchange_response_t *psk = (const void *)message;
+	size_t hash_size = libspdm_get_hash_size(context->connection_info.algorithm.base_hash_algo);
+	/* Every step that can ask for a summary does. */
+	size_t summary_size = libspdm_get_measurement_summary_hash_size(
+		context, true, SPDM_CHALLENGE_REQUEST_ALL_MEASUREMENTS_HASH);
+
+	if (header->request_response_code == SPDM_ENCAPSULATED_RESPONSE_ACK)
+		return screen_acknowledgement(endpoint, header, size);
+	endpoint->encapsulated_rounds = 0;
+
+	switch (header->request_response_code) {
+	case SPDM_ALGORITHMS:
+		/* libspdm reads the first table, there or not. No session can do without. */
+		return header->param1 ? NULL : &cut_short;
+	case SPDM_CHALLENGE_AUTH:
+		return screen_counted_opaque(context, message, size,
+					     HEADER_SIZE + hash_size + SPDM_NONCE_SIZE +
+					     summary_size);
+	case SPDM_MEASUREMENTS:
+		if (size < sizeof(*measurements))
+			return &cut_short;
+		return screen_counted_opaque(context, message, size,
+					     sizeof(*measurements) + SPDM_NONCE_SIZE +
+					     libspdm_read_uint24(
+						     measurements->measurement_record_length));
+	case SPDM_KEY_EXCHANGE_RSP:
+		return screen_counted_opaque(context, message, size,
+					     sizeof(spdm_key_exchange_response_t) +
+					     exchange_data_size(context) + summary_size);
+	case SPDM_PSK_EXCHANGE_RSP:
+		if (size < sizeof(*psk))
+			return &cut_short;
+		return screen_opaque(context, message, size,
+				     sizeof(*psk) + summary_size + psk->context_length,
+				     psk->opaque_length);
+	case SPDM_ENCAPSULATED_REQUEST:
+		return size == HEADER_SIZE || size >= 2 * HEADER_SIZE ? NULL : &cut_short;
+	default:
+		return NULL;
+	}
+}
+
+const struct spdm_objection *spdm_screen_message(struct spdm_endpoint *endpoint, bool in_session,
+						 bool is_app_message, const uint8_t *message,
+						 size_t size)
+{
+	/* libspdm would copy it into a buffer of this size, unchecked. */
+	if (size > spdm_max_message(endpoint->config.transport))
+		return &too_large;
+	if (size < HEADER_SIZE)
+		return &cut_short;
+	if (is_app_message)
+		return NULL;
+	if (endpoint->config.is_requester)
+		return screen_response(endpoint, message, size);
+	return in_session ? NULL : screen_plain_request(endpoint, message, size);
+}

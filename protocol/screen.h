@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The checks that libspdm lacks, made on each control message before libspdm
+ * parses it. docs/fuzzing.md lists what each one guards against.
+ */
+#ifndef SPDM_SCREEN_H
+#define SPDM_SCREEN_H
+
+#include "endpoint.h"
+
+/* These return NULL if they have nothing against the message. */
+
+/* Finds the size of a record's encrypted part, from the record as it came. */
+const struct spdm_objection *spdm_screen_record(const struct spdm_transport *transport,
+						const uint8_t *record, size_t size,
+						size_t *text_size);
+
+/* @message is what libspdm found in the @text_size bytes that it decrypted to @text. */
+const struct spdm_objection *spdm_screen_text(const uint8_t *text, size_t text_size,
+					      const uint8_t *message, size_t size);
+
+const struct spdm_objection *spdm_screen_message(struct spdm_endpoint *endpoint, bool in_session,
+						 bool is_app_message, const uint8_t *message,
+						 size_t size);
+
+#endif
