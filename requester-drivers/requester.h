@@ -106,6 +106,7 @@ void spdm_fail(struct spdm_requester *requester, const char *cause);
 
 static inline bool spdm_has_failed(const struct spdm_requester *requester)
 {
+	/* Pairs with the end of a recovery. */
 	return smp_load_acquire(&requester->failure);
 }
 

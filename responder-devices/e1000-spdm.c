@@ -244,7 +244,7 @@ static void read_mailbox(E1000Spdm *s, uint32_t length)
 {
     uint8_t request[SPDM_MAX_CONTROL];
 
-    /* The responder refuses an empty request, so this stands for any bad one. */
+    /* The responder refuses an empty request, so that stands for it. */
     length = length > sizeof(request) ? 0 : length;
     s->control_result = 0;
     pci_dma_read(s->pci, s->area + AREA_OFFSET(mailbox), request, length);

@@ -97,7 +97,8 @@ static GArray *take_entries(SpdmCosts *costs)
 static void get_costs(Object *obj, Visitor *v, const char *name, void *opaque,
                       Error **errp)
 {
-    g_autoptr(GArray) entries = take_entries(object_field_prop_ptr(obj, opaque));
+    SpdmCosts *costs = object_field_prop_ptr(obj, opaque);
+    g_autoptr(GArray) entries = take_entries(costs);
     g_autoptr(QList) list = qlist_new();
     QObject *value = QOBJECT(list);
 

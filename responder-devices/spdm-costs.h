@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A log of what a device's work costs, which QMP empties. Any thread may add. */
+/* What a device's work costs. Any thread adds to it, and QMP empties it. */
 #ifndef HW_SPDM_COSTS_H
 #define HW_SPDM_COSTS_H
 

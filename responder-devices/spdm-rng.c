@@ -21,7 +21,7 @@
 OBJECT_DECLARE_SIMPLE_TYPE(SpdmRng, SPDM_RNG)
 
 #define bad_access(format, ...) \
-    qemu_log_mask(LOG_GUEST_ERROR, TYPE_SPDM_RNG ": " format "\n", ##__VA_ARGS__)
+    qemu_log_mask(LOG_GUEST_ERROR, "spdm-rng: " format "\n", ##__VA_ARGS__)
 
 struct SpdmRng {
     PCIDevice parent_obj;
@@ -36,7 +36,7 @@ struct SpdmRng {
     uint32_t length;
     uint8_t mailbox[SPDM_MAX_CONTROL];
 
-    /* The thread's private copy, while the status is busy. Command 0 ends it. */
+    /* The thread's private copy, while busy. Command 0 ends the thread. */
     uint32_t command;
     size_t size;
     uint8_t message[SPDM_MAX_CONTROL];

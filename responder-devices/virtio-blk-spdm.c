@@ -13,8 +13,10 @@
 bool virtio_blk_spdm_realize(VirtIOBlock *s, Error **errp)
 {
     g_autofree char *config =
-        g_strdup_printf("%" PRId64 " bytes%s%s", blk_getlength(s->conf.conf.blk),
-                        s->conf.serial ? ", serial " : "", s->conf.serial ?: "");
+        g_strdup_printf("%" PRId64 " bytes%s%s",
+                        blk_getlength(s->conf.conf.blk),
+                        s->conf.serial ? ", serial " : "",
+                        s->conf.serial ?: "");
 
     if (!spdm_device_realize(&s->spdm.device, DEVICE(s), s->conf.num_queues,
                              config, errp)) {

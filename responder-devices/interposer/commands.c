@@ -293,7 +293,9 @@ static QDict *describe(const BusMessage *message)
     QDict *dict = qdict_new();
 
     for (size_t i = 0; i < 2 * message->size; i++) {
-        hex[i] = "0123456789abcdef"[message->data[i / 2] >> (i % 2 ? 0 : 4) & 15];
+        uint8_t byte = message->data[i / 2];
+
+        hex[i] = "0123456789abcdef"[i % 2 ? byte & 15 : byte >> 4];
     }
     for (unsigned i = 0; i < message->buffer_count; i++) {
         QDict *buffer = qdict_new();

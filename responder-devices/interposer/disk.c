@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The interposer on a virtqueue. What it changes, it changes in guest memory. */
+/* The interposer on a virtqueue. It makes its changes in guest memory. */
 #include "qemu/osdep.h"
 #include "hw/virtio/virtio-blk.h"
 #include "qapi/error.h"
 #include "qemu/iov.h"
 
-/* Upstream frees a request once it has completed it, so a response keeps this. */
+/* Upstream frees a completed request, so a held response keeps this. */
 typedef struct Completion {
     VirtQueue *vq;
     VirtQueueElement elem;
@@ -144,7 +144,8 @@ static bool interpose(VirtIOBlockReq *req, BusDirection direction,
     interposer_watch(ip, direction, in, in_size);
     for (unsigned i = 0; i < count; i++) {
         buffers[i].address = (is_request ? elem->out_addr : elem->in_addr)[i];
-        buffers[i].length = (is_request ? elem->out_sg : elem->in_sg)[i].iov_len;
+        buffers[i].length =
+            (is_request ? elem->out_sg : elem->in_sg)[i].iov_len;
     }
     if (!interposer_wants(ip, &message)) {
         return false;
