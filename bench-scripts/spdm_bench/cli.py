@@ -137,6 +137,32 @@ def trace(
 
 
 @app.command()
+def tamper(
+    scenarios: Annotated[
+        list[str] | None, typer.Argument(metavar="SCENARIO", help="Default: all.")
+    ] = None,
+    modes: Annotated[str | None, typer.Option(metavar="A,B", help="Default: all.")] = None,
+    devices: Annotated[
+        list[str] | None,
+        typer.Option("--device", metavar="NAME", help="disk, nic or rng. May be repeated."),
+    ] = None,
+    assignments: SettingsOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a list of objects.")] = False,
+) -> None:
+    """Tamper with a guest's bus, and show that SPDM blocks what succeeds without it."""
+    from spdm_bench.commands.tamper import run_scenarios
+    from spdm_bench.settings import parse_settings
+
+    run_scenarios(
+        scenarios or (),
+        () if modes is None else modes.split(","),
+        devices or (),
+        parse_settings(assignments or ()),
+        as_json=as_json,
+    )
+
+
+@app.command()
 def serve(
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free port.")

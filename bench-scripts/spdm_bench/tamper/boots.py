@@ -1,0 +1,122 @@
+"""Plays scenarios in one guest, and boots another only if a scenario leaves it broken."""
+
+import tempfile
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+from spdm_bench.build import Artifacts
+from spdm_bench.counters import Device
+from spdm_bench.errors import BenchError
+from spdm_bench.machine import Machine
+from spdm_bench.settings import Settings
+from spdm_bench.tamper.echoes import GUEST_MAC
+from spdm_bench.tamper.interposer import SWITCH, Direction
+from spdm_bench.tamper.scenarios import SCENARIOS
+from spdm_bench.tamper.scenarios.impostors import Stage
+from spdm_bench.tamper.targets import DEVICES, Disk, Nic, Rng, Target
+from spdm_bench.tamper.targets.disk import write_image
+from spdm_bench.tamper.verdict import Row, Verdict
+from spdm_bench.tamper.wire import NETDEV, Wire
+
+
+@dataclass(frozen=True)
+class Trial:
+    scenario: str
+    device: Device
+    direction: Direction
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Trials that can share a boot."""
+
+    name: str
+    mode: str
+    trials: tuple[Trial, ...]
+    stage: Stage | None = None
+
+
+Targets = Callable[[Device], Target]
+
+
+def play(
+    artifacts: Artifacts, settings: Settings, batch: Batch, logs: Path
+) -> Generator[Row, None, None]:
+    """Yield a row for every trial, even if the guest does not boot."""
+    remaining = list(batch.trials)
+    boots = 0
+
+    def finish(verdict: Verdict) -> Row:
+        trial = remaining.pop(0)
+        direction = None if batch.stage else trial.direction
+        row = Row(
+            trial.scenario, trial.device, direction, batch.mode, verdict.outcome, verdict.detail
+        )
+        return row if row.is_expected else replace(row, logs=log_name)
+
+    while remaining:
+        boots += 1
+        log_name = f"{batch.mode}-{batch.name}-{boots}"
+        untried = len(remaining)
+        try:
+            with _boot(artifacts, settings, batch, logs / log_name) as targets:
+                while remaining:
+                    target = targets(remaining[0].device)
+                    untried = 0
+                    if not batch.stage:
+                        target.begin_scenario()
+                    verdict = SCENARIOS[remaining[0].scenario].play(target, remaining[0].direction)
+                    yield finish(verdict)
+                    if verdict.outcome == "succeeded" and not batch.stage and not _is_well(target):
+                        break
+        except BenchError as error:
+            # A boot that fails would fail again for each trial.
+            for _ in range(untried or 1):
+                yield finish(Verdict("error", f"not carried out: {error}"))
+
+
+def _is_well(target: Target) -> bool:
+    try:
+        return target.works()
+    except BenchError:
+        return False
+
+
+@contextmanager
+def _boot(artifacts: Artifacts, settings: Settings, batch: Batch, logs: Path) -> Iterator[Targets]:
+    stage = batch.stage or Stage()
+    logs.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as work, closing(Wire(Path(work))) as wire:
+        image = Path(work, "disk.img")
+        write_image(image)
+        given = stage.overrides.device_properties
+        properties = {device: {**SWITCH, **given.get(device, {})} for device in DEVICES}
+        properties["nic"] |= {"netdev": NETDEV, "mac": GUEST_MAC}
+        # With the meter on, each reset signs and exchanges keys once more.
+        properties["rng"] |= {"meter": "off"}
+        overrides = replace(
+            stage.overrides,
+            disk_image=image,
+            device_properties=properties,
+            qemu_arguments=wire.qemu_arguments,
+        )
+        settings = settings.model_copy(update=stage.settings)
+        with Machine(artifacts, settings, batch.mode, logs, overrides) as machine:
+            makers: dict[Device, Callable[[], Target]] = {
+                "disk": partial(Disk, machine, image),
+                "nic": partial(Nic, machine, wire),
+                "rng": partial(Rng, machine),
+            }
+
+            @cache
+            def target(device: Device) -> Target:
+                made = makers[device]()
+                if not batch.stage and not made.works():
+                    cause = made.logged_cause() or "neither end says why"
+                    raise BenchError(f"the {device} does not work even without tampering: {cause}")
+                return made
+
+            yield target

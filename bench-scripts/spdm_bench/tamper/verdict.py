@@ -1,0 +1,40 @@
+"""What came of a scenario."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from spdm_bench.counters import Device
+from spdm_bench.modes import BASELINE
+from spdm_bench.tamper.interposer import Direction
+
+Outcome = Literal["blocked", "succeeded", "error"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    detail: str
+
+
+def blocked(detail: str) -> Verdict:
+    return Verdict("blocked", detail)
+
+
+def succeeded(detail: str) -> Verdict:
+    return Verdict("succeeded", detail)
+
+
+@dataclass(frozen=True)
+class Row:
+    scenario: str
+    device: Device
+    direction: Direction | None
+    mode: str
+    outcome: Outcome
+    detail: str
+    logs: str | None = None
+    """The folder of its boot's logs, if the outcome is not the expected one."""
+
+    @property
+    def is_expected(self) -> bool:
+        return self.outcome == ("succeeded" if self.mode == BASELINE else "blocked")
