@@ -190,3 +190,6 @@ def main() -> None:
     except (BenchError, OSError) as error:
         print(f"spdm-bench: {error}", file=sys.stderr)
         sys.exit(error.exit_status if isinstance(error, BenchError) else 1)
+    finally:
+        # Only Python's own clean-up is left, which an exception would cut short.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
