@@ -3,7 +3,7 @@
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: bench build test test-debug soak lint packages test-packages
+.PHONY: bench build test test-debug soak fuzz lint packages test-packages
 .NOTPARALLEL:
 
 # Extra arguments: make bench ARGS="disk --rounds 6", make test ARGS="-k nic"
@@ -25,6 +25,13 @@ SOAK_SECONDS ?= 1800
 soak: build $(VENV)/installed-for-tests
 	SOAK_SECONDS=$(SOAK_SECONDS) $(BIN)/pytest -s tests/devices/test_soak.py
 
+# FUZZ_SECONDS is each target's CPU time. To choose targets: make fuzz ARGS="requests responses"
+FUZZ_SECONDS ?= 600
+FUZZ_PACKAGES := clang libclang-rt-dev llvm
+fuzz: build
+	@scripts/install-packages $(FUZZ_PACKAGES)
+	$(BIN)/python tests/fuzz/fuzzing.py --seconds $(FUZZ_SECONDS) $(ARGS)
+
 lint: $(VENV)/installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -35,7 +42,7 @@ packages:
 	@scripts/install-packages
 
 test-packages:
-	@scripts/install-packages chromium
+	@scripts/install-packages chromium $(FUZZ_PACKAGES)
 
 $(VENV)/installed: pyproject.toml | packages
 	python3 -m venv $(VENV)

@@ -134,7 +134,8 @@ static const struct spdm_objection *screen_plain_request(const struct spdm_endpo
 					     exchange_data_size(context)) ?:
 		       screen_room(endpoint);
 	case SPDM_PSK_EXCHANGE:
-		if (!may_open_session(context, message, SPDM_GET_CAPABILITIES_REQUEST_FLAGS_PSK_CAP))
+		if (!may_open_session(context, message,
+				      SPDM_GET_CAPABILITIES_REQUEST_FLAGS_PSK_CAP))
 			return NULL;
 		if (size < sizeof(*psk))
 			return &cut_short;

@@ -297,8 +297,9 @@ static void report_objection(SpdmResponder *responder)
 static bool finish_was_refused(libspdm_context_t *context)
 {
     const spdm_message_header_t *request = context->last_spdm_request;
-    const libspdm_session_info_t *info = libspdm_get_session_info_via_session_id(
-        context, context->last_spdm_request_session_id);
+    uint32_t id = context->last_spdm_request_session_id;
+    const libspdm_session_info_t *info =
+        libspdm_get_session_info_via_session_id(context, id);
 
     return (request->request_response_code == SPDM_FINISH ||
             request->request_response_code == SPDM_PSK_FINISH) &&

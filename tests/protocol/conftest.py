@@ -4,6 +4,7 @@ from ctypes import c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
 import pytest
+
 from spdm_bench.build.layout import object_tree, source_tree
 
 RESULT_TYPES = {

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from link import new_link, round_trip
+
 from spdm_bench.credentials import credentials_for
 from spdm_bench.settings import Settings
 

@@ -118,7 +118,7 @@ def test_a_control_record_cannot_lie_about_its_inner_length(c, credentials, exce
     assert bool(link.control(record)) == link.has_session == is_answered
 
 
-@pytest.mark.parametrize("text", [b"", b"\x01"])
+@pytest.mark.parametrize("text", [b"\x01", b"\xff"])
 def test_a_control_record_without_an_inner_length_is_not_opened(c, credentials, text):
     link = Link(c, credentials, session="psk")
     assert link.connect() is None

@@ -7,6 +7,7 @@ from ctypes import c_long
 import pytest
 from hostile import ATTESTATION, NEGOTIATION, Link, error_code, put
 from link import new_link, round_trip
+
 from spdm_bench.credentials import Credentials, credentials_for
 from spdm_bench.settings import Settings
 
@@ -111,6 +112,15 @@ def test_a_device_cannot_choose_a_slot_that_has_no_chain(c, credentials):
     assert FINISH not in [message[1] for message in said]
 
 
+def test_a_record_that_fails_to_open_ends_its_session(c, credentials):
+    link = Link(c, credentials, session="psk")
+    assert link.connect() is None
+    record = link.seal(UNSIGNED_MEASUREMENTS)
+    link.control(record[:-1] + bytes([record[-1] ^ 1]))
+    assert link.device_error == b"a control record could not be opened"
+    assert not round_trip(c, link.handle)
+
+
 def test_a_session_that_libspdm_ended_seals_no_more(c, credentials):
     link = Link(c, credentials, session="psk")
     assert link.connect() is None
@@ -140,7 +150,7 @@ def start_anew_after_measurements_in_a_session(c, link):
 def bad_record_after_measurements_in_a_session(c, link):
     assert link.connect() is None
     assert link.control(link.seal(UNSIGNED_MEASUREMENTS))
-    link.control(link.seal(UNSIGNED_MEASUREMENTS)[:-1] + b"?!")
+    link.control(link.seal(UNSIGNED_MEASUREMENTS)[:-16] + bytes(16))
 
 
 def fetch_the_chain_twice(c, link):
