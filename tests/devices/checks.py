@@ -7,11 +7,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from spdm_bench.machine import GUEST_ADDRESS, HOST_ADDRESS
+from spdm_bench.machine.machine import slowdown
 from spdm_bench.workload import json_report
 
 MIB = 1 << 20
 TIMEOUT = 300
 SYSFS = {"disk": "/sys/block/vda", "nic": "/sys/class/net/eth0"}
+
+
+def load(amount):
+    """Less work for a guest with sanitizers."""
+    return amount // slowdown()
 
 
 def fio_verify(machine, *, mib, jobs=1):
@@ -110,7 +116,7 @@ def flip_a_bit(data, position=-1):
 
 
 def wait_until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * slowdown()
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)

@@ -3,7 +3,14 @@
 import json
 
 import pytest
-from checks import can_reach_host, can_read_disk, exchange_both_ways, fio_verify, healthy_status
+from checks import (
+    can_reach_host,
+    can_read_disk,
+    exchange_both_ways,
+    fio_verify,
+    healthy_status,
+    load,
+)
 
 from spdm_bench.algorithms import ALGORITHMS
 from spdm_bench.machine import DeviceMissingError
@@ -63,8 +70,8 @@ def test_the_choices_cover_every_algorithm():
 def test_sessions_open_and_carry_verified_data(guest, mode, chosen, shown):
     rekey = ["spdm.rekey_records=200"]
     with guest(mode, Settings(**chosen), kernel_arguments=rekey) as machine:
-        fio_verify(machine, mib=8)
-        exchange_both_ways(machine, 2_000_000)
+        fio_verify(machine, mib=max(load(8), 4))
+        exchange_both_ways(machine, load(2_000_000))
         for device, folder in (("disk", "block/vda"), ("nic", "class/net/eth0")):
             healthy_status(machine, device)
             lines = machine.check(f"cat /sys/{folder}/device/spdm/algorithms").splitlines()

@@ -5,7 +5,7 @@ import random
 import subprocess
 
 import pytest
-from checks import MIB, fio_verify, healthy_status, medium_statistics, wait_until
+from checks import MIB, fio_verify, healthy_status, load, medium_statistics, wait_until
 
 from spdm_bench.settings import Settings
 
@@ -23,7 +23,7 @@ def sha256(data):
     return hashlib.sha256(data).hexdigest()
 
 
-@pytest.mark.parametrize(("mode", "mib"), [("secure", 120), ("portable", 24)])
+@pytest.mark.parametrize(("mode", "mib"), [("secure", load(120)), ("portable", load(32))])
 def test_fio_verifies_on_two_queues_at_depth_32(guest, mode, mib):
     with guest(mode, Settings(guest_cpus=2, disk_queues=2)) as machine:
         fio_verify(machine, mib=mib, jobs=2)
@@ -49,7 +49,7 @@ def test_keys_are_updated_under_load_with_an_io_thread(guest, mode):
         qemu_arguments=["-object", "iothread,id=io"],
         device_properties={"disk": {"iothread": "io"}},
     ) as machine:
-        fio_verify(machine, mib=32 if mode == "secure" else 8, jobs=2)
+        fio_verify(machine, mib=max(load(32 if mode == "secure" else 8), 4), jobs=2)
         status = healthy_status(machine, "disk")
         assert min(status.driver.key_updates, status.device.key_updates) >= 5
 
@@ -58,23 +58,24 @@ def test_more_queues_than_sessions_and_a_tiny_ring(guest):
     settings = Settings(guest_cpus=6, memory_mib=2048)
     rings = {"disk": {"num-queues": 6, "queue-size": 4}}
     with guest("secure", settings, device_properties=rings) as machine:
-        fio_verify(machine, mib=8, jobs=6)
+        fio_verify(machine, mib=max(load(8), 4), jobs=6)
         assert healthy_status(machine, "disk").device.handshakes == 4
 
 
 def test_ext4_written_in_the_guest_is_clean_and_the_same_on_the_host(guest, image, tmp_path):
     with guest("secure", disk_image=image) as machine:
         sums = machine.check(
-            """set -e
+            f"""set -e
             /usr/sbin/mke2fs -q -F -t ext4 /dev/vda; mount /dev/vda /mnt; cd /mnt; mkdir files
-            for size in 1 511 4096 61440 65536 1000001 20000000; do
+            for size in 1 511 4096 61440 65536 1000001 {load(20_000_000)}; do
                 head -c $size /dev/urandom >files/$size
             done
-            cp /usr/bin/fio files/; cp files/20000000 gone; sync; rm gone; sync; fstrim /mnt
+            cp /usr/bin/fio files/; cp files/{load(20_000_000)} gone
+            sync; rm gone; sync; fstrim /mnt
             sha256sum files/*; cd /; umount /mnt""",
             timeout=120,
         )
-        assert healthy_status(machine, "disk").device.bytes_opened > 40_000_000
+        assert healthy_status(machine, "disk").device.bytes_opened > load(40_000_000)
     subprocess.run(["/sbin/e2fsck", "-f", "-n", image], check=True)
     subprocess.run(["/sbin/debugfs", "-R", "rdump files .", image], cwd=tmp_path, check=True)
     expected = {name: digest for digest, name in map(str.split, sums.splitlines())}

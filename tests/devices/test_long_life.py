@@ -13,6 +13,7 @@ from checks import (
     driver_file,
     exchange_both_ways,
     healthy_status,
+    load,
     wait_until,
 )
 
@@ -49,7 +50,9 @@ def test_a_reboot_starts_new_sessions(guest):
 
 
 def test_heartbeats_keep_idle_sessions_alive_and_only_they_do(guest):
-    properties = {device: {"spdm-heartbeat": 3} | SWITCH for device in ("disk", "nic")}
+    properties = {
+        device: {"spdm-heartbeat": 20 if is_debug() else 3} | SWITCH for device in ("disk", "nic")
+    }
     with guest("secure", device_properties=properties) as machine:
         machine.check("ip link set eth0 down")
         for device in ("disk", "nic"):
@@ -76,7 +79,7 @@ def test_several_secure_disks_work_beside_a_secure_nic(guest, credentials, tmp_p
             "dd of=/dev/$d bs=64k iflag=fullblock oflag=direct conv=fsync & done; "
             "wait; touch /tmp/end) &"
         )
-        exchange_both_ways(machine, 4_000_000)
+        exchange_both_ways(machine, load(4_000_000))
         wait_until(lambda: machine.run("test -e /tmp/end").status == 0, 120)
         assert machine.check("cat /sys/block/vd?/device/spdm/state").split() == ["established"] * 3
         healthy_status(machine, "nic")

@@ -9,6 +9,7 @@ from checks import (
     can_reach_host,
     exchange_both_ways,
     healthy_status,
+    load,
     tcp_checksum_errors,
     wait_until,
 )
@@ -19,7 +20,9 @@ from spdm_bench.settings import Settings
 TIMEOUT = 300
 
 
-@pytest.mark.parametrize(("mode", "size"), [("secure", 100_000_000), ("portable", 20_000_000)])
+@pytest.mark.parametrize(
+    ("mode", "size"), [("secure", load(100_000_000)), ("portable", load(20_000_000))]
+)
 def test_both_ways_at_once_with_offloads(guest, mode, size):
     with guest(mode, Settings(guest_cpus=2, memory_mib=1024)) as machine:
         features = machine.check("ethtool -k eth0")
@@ -34,11 +37,13 @@ def test_both_ways_at_once_with_offloads(guest, mode, size):
 
 def test_without_offloads(guest):
     with guest("secure", Settings(nic_offloads="off")) as machine:
-        exchange_both_ways(machine, 10_000_000)
-        assert healthy_status(machine, "nic").device.bytes_opened > 10_000_000
+        exchange_both_ways(machine, load(10_000_000))
+        assert healthy_status(machine, "nic").device.bytes_opened > load(10_000_000)
 
 
-@pytest.mark.parametrize(("mode", "size"), [("secure", 30_000_000), ("portable", 5_000_000)])
+@pytest.mark.parametrize(
+    ("mode", "size"), [("secure", load(30_000_000)), ("portable", load(5_000_000))]
+)
 def test_keys_are_updated_under_load(guest, mode, size):
     rekey = ["spdm.rekey_records=32"]
     with guest(mode, Settings(guest_cpus=2), kernel_arguments=rekey) as machine:

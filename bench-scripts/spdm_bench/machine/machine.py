@@ -12,7 +12,7 @@ from typing import Any, Self
 from qemu.qmp import ExecuteError, QMPError
 from qemu.qmp.legacy import QEMUMonitorProtocol
 
-from spdm_bench.build import Artifacts
+from spdm_bench.build import Artifacts, is_debug
 from spdm_bench.counters import Device, EndStatus, LinkStatus
 from spdm_bench.credentials import pack_initrd
 from spdm_bench.errors import BenchError
@@ -30,6 +30,12 @@ SYSFS_FOLDERS: dict[Device, str] = {"disk": "/sys/block/vda", "nic": "/sys/class
 DRIVER_NAMES: dict[Device, str] = {"disk": "virtio", "nic": "e1000"}
 NO_SUCH_DEVICE = 3
 QMP_SECONDS = 15
+# A guest with sanitizers is about this much slower, so every timeout stretches.
+DEBUG_SLOWDOWN = 8
+
+
+def slowdown() -> int:
+    return DEBUG_SLOWDOWN if is_debug() else 1
 
 
 class GuestLostError(BenchError):
@@ -94,6 +100,7 @@ class Machine:
 
     def run(self, command: str, timeout: float | None = 60) -> CommandResult:
         """Run a shell command in the guest. One that overruns `timeout` loses the machine."""
+        timeout = timeout and timeout * slowdown()
         with self._watching(f"the guest hung: no answer within {timeout or 0:g} s"):
             return self._channel.run(command, timeout)
 
@@ -172,8 +179,8 @@ class Machine:
 
     def _finish_boot(self, with_monitor: Callable[[], object]) -> None:
         timeout = self.settings.boot_timeout
-        with self._watching(f"the guest did not boot within {timeout:g} s"):
-            self._channel.wait_until_ready(timeout)
+        with self._watching(f"the guest did not boot within {timeout * slowdown():g} s"):
+            self._channel.wait_until_ready(timeout * slowdown())
             with_monitor()
         self.check(f"network-up {GUEST_ADDRESS}/24 {self.settings.nic_offloads}", timeout)
 
