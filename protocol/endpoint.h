@@ -79,7 +79,8 @@ struct spdm_endpoint {
 	bool peer_refused;
 	/* Set if libspdm could not be shown it. */
 	const struct spdm_objection *objection;
-	unsigned int encapsulated_rounds;
+	/* The responses in a row that were part of a chain, or asked for one. */
+	unsigned int rounds;
 
 	struct spdm_session sessions[SPDM_MAX_SESSIONS];
 

@@ -6,8 +6,8 @@
 #define HEADER_SIZE	sizeof(spdm_message_header_t)
 #define LENGTH_SIZE	sizeof(uint16_t)
 
-/* The longest chain takes 8 rounds, and its digest and a challenge one each. */
-#define MAX_ENCAPSULATED_ROUNDS	64
+/* Enough for the longest chain in messages of 42 bytes, the least transfer size. */
+#define MAX_ROUNDS	256
 
 #define OBJECTION(name, code, cause) \
 	static const struct spdm_objection name = { SPDM_ERROR_CODE_##code, cause }
@@ -18,7 +18,7 @@ OBJECTION(bad_record, INVALID_REQUEST, "a control record has the wrong length");
 OBJECTION(bad_opaque_data, INVALID_REQUEST, "a control message's opaque data is malformed");
 OBJECTION(no_room, SESSION_LIMIT_EXCEEDED, "the peer asked for too many sessions");
 OBJECTION(in_the_clear, UNEXPECTED_REQUEST, "an encapsulated message came outside its session");
-OBJECTION(endless, UNEXPECTED_REQUEST, "the peer's encapsulated requests do not end");
+OBJECTION(endless, UNEXPECTED_REQUEST, "one step takes too many messages");
 
 const struct spdm_objection *spdm_screen_record(const struct spdm_transport *transport,
 						const uint8_t *record, size_t size,
@@ -153,6 +153,12 @@ static const struct spdm_objection *screen_plain_request(const struct spdm_endpo
 	}
 }
 
+/* libspdm would take a chain a byte at a time, and answer encapsulated requests for ever. */
+static const struct spdm_objection *count_round(struct spdm_endpoint *endpoint)
+{
+	return ++endpoint->rounds > MAX_ROUNDS ? &endless : NULL;
+}
+
 static const struct spdm_objection *screen_acknowledgement(struct spdm_endpoint *endpoint,
 							   const spdm_message_header_t *header,
 							   size_t size)
@@ -163,8 +169,7 @@ static const struct spdm_objection *screen_acknowledgement(struct spdm_endpoint 
 	if (header->param2 == SPDM_ENCAPSULATED_RESPONSE_ACK_RESPONSE_PAYLOAD_TYPE_PRESENT &&
 	    size < offset + HEADER_SIZE)
 		return &cut_short;
-	/* libspdm would answer them for ever. */
-	return ++endpoint->encapsulated_rounds > MAX_ENCAPSULATED_ROUNDS ? &endless : NULL;
+	return count_round(endpoint);
 }
 
 static const struct spdm_objection *screen_response(struct spdm_endpoint *endpoint,
@@ -181,7 +186,9 @@ static const struct spdm_objection *screen_response(struct spdm_endpoint *endpoi
 
 	if (header->request_response_code == SPDM_ENCAPSULATED_RESPONSE_ACK)
 		return screen_acknowledgement(endpoint, header, size);
-	endpoint->encapsulated_rounds = 0;
+	if (header->request_response_code == SPDM_CERTIFICATE)
+		return count_round(endpoint);
+	endpoint->rounds = 0;
 
 	switch (header->request_response_code) {
 	case SPDM_ALGORITHMS:

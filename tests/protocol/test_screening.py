@@ -9,7 +9,8 @@ from link import Blob
 
 ALGORITHMS, CHALLENGE_AUTH, MEASUREMENTS, ACKNOWLEDGEMENT = 0x63, 0x03, 0x60, 0x6B
 KEY_EXCHANGE, KEY_EXCHANGE_RSP, PSK_EXCHANGE, PSK_EXCHANGE_RSP = 0xE4, 0x64, 0xE6, 0x66
-GET_CAPABILITIES, CHUNK_SEND, CHUNK_GET, CHUNK_CAP = 0xE1, 0x85, 0x86, 0x20000
+GET_CAPABILITIES, GET_CERTIFICATE, CHUNK_SEND, CHUNK_GET = 0xE1, 0x82, 0x85, 0x86
+CHUNK_CAP = 0x20000
 INVALID_REQUEST, UNEXPECTED_REQUEST, UNSUPPORTED_REQUEST = 0x01, 0x04, 0x07
 HEARTBEAT = bytes.fromhex("13e80000")
 HASH, NONCE, EXCHANGE_DATA, BLOCKS = 48, 32, 96, 5 * (7 + 128)
@@ -106,8 +107,21 @@ def test_encapsulated_requests_come_to_an_end(c, credentials):
         return bytes([0x13, ACKNOWLEDGEMENT, 0, more, 0, 0, 0, 0, 0x13, 0x81, 0, 0])
 
     with link.editing(dict.fromkeys((ACKNOWLEDGEMENT, ERROR), ask_for_digests_again)):
-        assert b"requests do not end" in link.connect()
-    assert next(rounds) < 100
+        assert b"too many messages" in link.connect()
+    assert next(rounds) < 300
+
+
+@pytest.mark.parametrize(("portion", "passes"), [(34, True), (1, False)])
+def test_a_chain_cannot_come_a_byte_at_a_time(c, credentials, portion, passes):
+    link = Link(c, credentials)
+    link.take(*NEGOTIATION, "get_digests")
+
+    def ask_for_less(message):
+        return put(message, 6, struct.pack("<H", portion))
+
+    with link.editing({GET_CERTIFICATE: ask_for_less}):
+        cause = c.spdm_get_certificate(link.handle)
+    assert cause is None if passes else b"too many messages" in cause
 
 
 @pytest.mark.parametrize(("excess", "is_answered"), [(0, True), (1, False), (2, False)])
