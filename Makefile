@@ -2,6 +2,8 @@
 
 VENV := .venv
 BIN := $(VENV)/bin
+# By file, as the tests of a file share its fixtures and any fixed port.
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 .PHONY: bench build test test-debug soak fuzz lint packages test-packages
 .NOTPARALLEL:
@@ -14,12 +16,12 @@ build: $(VENV)/installed
 	@$(BIN)/spdm-bench build
 
 test: test-packages lint build
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 # The tests that boot a guest, with KASAN, UBSAN and lockdep in its kernel and ASan in QEMU.
 test-debug: $(VENV)/installed-for-tests
 	SPDM_BENCH_DEBUG=1 $(BIN)/spdm-bench build
-	SPDM_BENCH_DEBUG=1 $(BIN)/pytest tests/devices $(ARGS)
+	SPDM_BENCH_DEBUG=1 $(PYTEST) tests/devices $(ARGS)
 
 SOAK_SECONDS ?= 1800
 soak: build $(VENV)/installed-for-tests

@@ -89,7 +89,7 @@ def count(machine, name):
 
 def memory_kib(machine):
     """The kernel's own memory, and QEMU's without the guest's RAM and the translated code."""
-    meminfo = machine.check("echo 3 >/proc/sys/vm/drop_caches; cat /proc/meminfo")
+    meminfo = machine.check("cat /proc/meminfo")
     kernel = re.findall(r"^(?:SUnreclaim|VmallocUsed): +(\d+)", meminfo, re.MULTILINE)
     heap = (
         region.anonymous >> 10
@@ -141,6 +141,9 @@ def test_soak(guest):
             "secure",
             SETTINGS,
             device_properties={"disk": SWITCH, "nic": SWITCH},
+            # QEMU's heap grows with each block of code that it translates, in any mode, until
+            # this many MiB are full. The default of 1,024 would pass for a leak for hours.
+            tcg_properties={"tb-size": 48},
             kernel_arguments=["spdm.rekey_records=200"],
         ) as machine,
         socket.create_server(("127.0.0.1", 0)) as listener,

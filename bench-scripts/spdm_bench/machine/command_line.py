@@ -44,6 +44,7 @@ class Overrides:
     qemu_arguments: Sequence[str] = ()
     port_forwards: Mapping[int, int] = field(default_factory=dict)
     """TCP port on the host's loopback to port in the guest."""
+    tcg_properties: Mapping[str, object] = field(default_factory=dict)
 
 
 def option(head: str, properties: Mapping[str, object]) -> str:
@@ -53,9 +54,14 @@ def option(head: str, properties: Mapping[str, object]) -> str:
 
 
 def platform_arguments(
-    artifacts: Artifacts, settings: Settings, console_log: Path, kernel_arguments: Sequence[str]
+    artifacts: Artifacts,
+    settings: Settings,
+    console_log: Path,
+    kernel_arguments: Sequence[str],
+    tcg_properties: Mapping[str, object] | None = None,
 ) -> list[str]:
     """A guest with nothing under test. Its root is on NVMe, apart from the measured disk's path."""
+    accelerator = tcg_properties if settings.accelerator == "tcg" else None
     root = {"id": "root", "format": "raw", "readonly": "on", "file.filename": artifacts.rootfs}
     return [
         str(artifacts.qemu),
@@ -63,7 +69,7 @@ def platform_arguments(
         *("-display", "none"),
         *("-L", str(artifacts.firmware)),
         *("-machine", "q35"),
-        *("-accel", settings.accelerator),
+        *("-accel", option(settings.accelerator, accelerator or {})),
         *("-cpu", settings.cpu_model),
         *("-smp", str(settings.guest_cpus)),
         *("-m", str(settings.memory_mib)),

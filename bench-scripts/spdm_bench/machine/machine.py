@@ -197,7 +197,11 @@ class Machine:
         kernel_arguments = command_line.driver_arguments(self.mode, overrides, settings)
         command = [
             *command_line.platform_arguments(
-                self._artifacts, settings, self._console_path, kernel_arguments
+                self._artifacts,
+                settings,
+                self._console_path,
+                kernel_arguments,
+                overrides.tcg_properties,
             ),
             *("-initrd", str(initrd)),
             *command_line.control_arguments(*fds, terminal=self._terminal),
