@@ -252,6 +252,9 @@ static const char *follow_sessions(SpdmResponder *responder)
             if (!*live) {
                 *live = ++responder->handshakes * SPDM_MAX_SESSIONS + queue;
                 responder->failed = false;
+                /* A driver sends no heartbeat until its last session opens. */
+                memset(responder->silent_seconds, 0,
+                       sizeof(responder->silent_seconds));
                 if (info->use_psk) {
                     spdm_trace_psk(responder->trace, &endpoint->identity);
                 }
