@@ -44,7 +44,7 @@ packages:
 	@scripts/install-packages
 
 test-packages:
-	@scripts/install-packages chromium $(FUZZ_PACKAGES)
+	@scripts/install-packages chromium openssl $(FUZZ_PACKAGES)
 
 $(VENV)/installed: pyproject.toml | packages
 	python3 -m venv $(VENV)
