@@ -1,6 +1,7 @@
 """What the two ends of a link report about their SPDM sessions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -15,13 +16,33 @@ COUNTER_NAMES = (
     "bytes_sealed",
     "bytes_opened",
     "failures",
+    "cipher_ns",
+    "copy_ns",
 )
 
 
-class EndStatus(BaseModel):
-    """One end's state and counters. The defaults describe an end with SPDM off."""
+@dataclass(frozen=True)
+class Traffic:
+    """Payload bytes that a tool says have arrived."""
 
+    to_device: int = 0
+    from_device: int = 0
+
+
+class Reading(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+    @classmethod
+    def from_qmp(cls, status: Mapping[str, object]) -> Self:
+        return cls.model_validate({key.replace("-", "_"): value for key, value in status.items()})
+
+    def _gained(self, earlier: Self, names: Iterable[str]) -> Self:
+        gains = {name: getattr(self, name) - getattr(earlier, name) for name in names}
+        return self.model_copy(update=gains)
+
+
+class EndStatus(Reading):
+    """One end's state and counters. The defaults describe an end with SPDM off."""
 
     state: str = "off"
     data_path: str = "off"
@@ -34,10 +55,8 @@ class EndStatus(BaseModel):
     bytes_sealed: int = 0
     bytes_opened: int = 0
     failures: int = 0
-
-    @classmethod
-    def from_qmp(cls, status: Mapping[str, object]) -> Self:
-        return cls.model_validate({key.replace("-", "_"): value for key, value in status.items()})
+    cipher_ns: int = 0
+    copy_ns: int = 0
 
     @classmethod
     def from_sysfs(cls, text: str) -> Self:
@@ -47,8 +66,43 @@ class EndStatus(BaseModel):
 
     def since(self, earlier: Self) -> Self:
         """Return this state with what each counter has gained."""
-        gains = {name: getattr(self, name) - getattr(earlier, name) for name in COUNTER_NAMES}
-        return self.model_copy(update=gains)
+        return self._gained(earlier, COUNTER_NAMES)
+
+    def carrying(self, traffic: Traffic) -> tuple[int, int]:
+        """A driver's records and their bytes, in the directions in which `traffic` went."""
+        sent, received = bool(traffic.to_device), bool(traffic.from_device)
+        return (
+            sent * self.records_sealed + received * self.records_opened,
+            sent * self.bytes_sealed + received * self.bytes_opened,
+        )
+
+
+class EngineStatus(Reading):
+    """The crypto engine's counters, summed over the disk and the NIC."""
+
+    keys: int = 0
+    """How many are loaded now."""
+    batches: int = 0
+    records_sealed: int = 0
+    records_opened: int = 0
+    bytes_sealed: int = 0
+    bytes_opened: int = 0
+    failures: int = 0
+    cipher_ns: int = 0
+    copy_ns: int = 0
+    wait_ns: int = 0
+    """What the engine's rate and latency added."""
+
+    def since(self, earlier: Self) -> Self:
+        return self._gained(earlier, type(self).model_fields.keys() - {"keys"})
+
+
+class CipherTrial(Reading):
+    """The same bytes, sealed and then opened apart from any traffic."""
+
+    bytes: int
+    seal_ns: int
+    open_ns: int
 
 
 class LinkStatus(BaseModel):
@@ -56,8 +110,12 @@ class LinkStatus(BaseModel):
 
     driver: EndStatus
     device: EndStatus
+    engine: EngineStatus | None = None
+    """If this link's driver uses it."""
 
     def since(self, earlier: "LinkStatus") -> "LinkStatus":
         return LinkStatus(
-            driver=self.driver.since(earlier.driver), device=self.device.since(earlier.device)
+            driver=self.driver.since(earlier.driver),
+            device=self.device.since(earlier.device),
+            engine=self.engine and self.engine.since(earlier.engine or EngineStatus()),
         )

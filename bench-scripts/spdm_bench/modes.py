@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-BASELINE = "baseline"
+BASELINE, SECURE, PORTABLE, OFFLOAD = "baseline", "secure", "portable", "offload"
 
 
 @dataclass(frozen=True)
 class Mode:
     description: str
     data_path: str
-    """The name of this path in QEMU's properties, the kernel's arguments and both ends' status."""
+    """The name of this path in the kernel's arguments and the driver's status."""
     colour: str
     """From Okabe and Ito's colour-blind-safe palette."""
     marker: str
@@ -19,11 +19,18 @@ class Mode:
     """Regular expressions for the cipher implementation that each end must report."""
     driver_cipher_by_aead: Mapping[str, str] = field(default_factory=dict, hash=False)
     """For an AEAD to which `driver_cipher` does not apply."""
+    has_engine: bool = False
+    """Whether the drivers hand their records to the crypto engine."""
+
+    @property
+    def device_data_path(self) -> str:
+        """A device cannot tell who sealed a record. The RNG's requester takes this path too."""
+        return SECURE if self.has_engine else self.data_path
 
 
 MODES = {
     BASELINE: Mode("SPDM off: upstream's code paths", "off", "#555555", "o"),
-    "secure": Mode(
+    SECURE: Mode(
         "SPDM at its best on the CPU: AES-NI, large records, cached keys",
         "secure",
         "#0072B2",
@@ -33,12 +40,21 @@ MODES = {
         device_cipher=r"^(?!libspdm).",
         driver_cipher_by_aead={"chacha20-poly1305": r"^rfc7539\(chacha20-[\w-]+,poly1305-"},
     ),
-    "portable": Mode(
+    PORTABLE: Mode(
         "SPDM through libspdm's record layer, on MbedTLS in plain C",
         "portable",
         "#D55E00",
         "D",
         driver_cipher=r"^libspdm-mbedtls$",
         device_cipher=r"^libspdm-mbedtls$",
+    ),
+    OFFLOAD: Mode(
+        "SPDM with records sealed by an emulated crypto engine: a model of hardware",
+        "offload",
+        "#009E73",
+        "^",
+        driver_cipher=r"^spdm-engine$",
+        device_cipher=r"^(?!libspdm).",
+        has_engine=True,
     ),
 }

@@ -1,24 +1,17 @@
 """Judges from both ends' counters whether a case's traffic took the path that its mode names."""
 
 import re
-from dataclasses import dataclass
 
 from spdm_bench.algorithms import DEFAULT_AEAD
-from spdm_bench.counters import COUNTER_NAMES, Device, EndStatus, LinkStatus
+from spdm_bench.counters import COUNTER_NAMES, Device, EndStatus, LinkStatus, Traffic
 from spdm_bench.modes import BASELINE, MODES
+
+__all__ = ["Traffic", "contradictions", "not_off", "verdict"]
 
 LARGEST_RECORD = 1 << 16
 # The ends are read one after the other, once traffic has settled. An idle disk sends nothing, but
 # a late ARP or TCP frame can cross between the two readings.
 RECORDS_IN_FLIGHT: dict[Device, int] = {"disk": 0, "nic": 8, "rng": 0}
-
-
-@dataclass(frozen=True)
-class Traffic:
-    """Payload bytes that a tool says have arrived."""
-
-    to_device: int = 0
-    from_device: int = 0
 
 
 def contradictions(
@@ -37,7 +30,7 @@ def contradictions(
     driver_cipher = expected.driver_cipher_by_aead.get(aead, expected.driver_cipher)
     wrong_session = [
         *_wrong_session("driver", after.driver, expected.data_path, driver_cipher),
-        *_wrong_session("device", after.device, expected.data_path, expected.device_cipher),
+        *_wrong_session("device", after.device, expected.device_data_path, expected.device_cipher),
     ]
     if wrong_session:
         return wrong_session
@@ -50,6 +43,7 @@ def contradictions(
         ),
         *_wrong_volume(ends, "driver", "device", traffic.to_device, RECORDS_IN_FLIGHT[device]),
         *_wrong_volume(ends, "device", "driver", traffic.from_device, RECORDS_IN_FLIGHT[device]),
+        *(_wrong_engine(gained, RECORDS_IN_FLIGHT[device]) if expected.has_engine else ()),
     ]
 
 
@@ -75,6 +69,23 @@ def _wrong_session(name: str, end: EndStatus, data_path: str, cipher: str) -> li
     if not re.search(cipher, end.cipher):
         return [f"the {name}'s cipher is {end.cipher!r}, which is not this mode's"]
     return []
+
+
+def _wrong_engine(gained: LinkStatus, in_flight: int) -> list[str]:
+    """The engine may count more than this driver, because it serves the other one too."""
+    engine, driver = gained.engine, gained.driver
+    if engine is None:
+        return ["the driver has no crypto engine"]
+    found = [f"the engine counted {engine.failures} new failure(s)"] if engine.failures else []
+    for verb in ("sealed", "opened"):
+        records, size = (getattr(driver, f"{unit}_{verb}") for unit in ("records", "bytes"))
+        own_records, own_size = (getattr(engine, f"{unit}_{verb}") for unit in ("records", "bytes"))
+        if own_records < records - in_flight or own_size < size - in_flight * LARGEST_RECORD:
+            found.append(
+                f"the driver {verb} {size} bytes in {records} records, but the engine only "
+                f"{own_size} in {own_records}"
+            )
+    return found
 
 
 def _wrong_volume(

@@ -9,16 +9,19 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from spdm_bench.counters import Device, LinkStatus
+from spdm_bench.counters import Device, LinkStatus, Traffic
 from spdm_bench.errors import InputError
 from spdm_bench.modes import MODES
 
-FORMAT_VERSION = 2
-READABLE_VERSIONS = (1, 2)
+FORMAT_VERSION = 3
+READABLE_VERSIONS = (1, 2, 3)
 MANIFEST = "manifest.json"
 SAMPLES = "samples.jsonl"
 RAW = "raw"
 COUNT = "count"
+THROUGHPUT = "throughput"
+# The units that a throughput can have, in MB/s.
+RATE_UNITS = {"MB/s": 1, "Mbit/s": 1 / 8}
 
 
 def _known_mode(name: str) -> str:
@@ -49,6 +52,17 @@ class Metric(Record):
         title = self.title or self.name
         return title if self.unit == COUNT else f"{title}, {self.unit}"
 
+    @property
+    def is_throughput(self) -> bool:
+        return self.name == THROUGHPUT and self.unit in RATE_UNITS
+
+
+class GridPoint(Record):
+    """Where a case lies among those that vary the medium and the request size."""
+
+    medium: Name
+    request_bytes: int = Field(gt=0)
+
 
 class CaseInfo(Record):
     """All that a report needs to know of a case. Its first metric is its headline."""
@@ -57,6 +71,7 @@ class CaseInfo(Record):
     name: Name
     description: str
     metrics: tuple[Metric, ...] = Field(min_length=1)
+    point: GridPoint | None = None
 
 
 class Chart(Record):
@@ -148,6 +163,14 @@ class Manifest(Record):
         return self
 
 
+class CipherRates(Record):
+    """What each end's cipher manages alone, in MB/s, at a case's record size and direction."""
+
+    record_bytes: int = Field(gt=0)
+    guest: float = Field(gt=0)
+    device: float = Field(gt=0)
+
+
 class Sample(Record):
     """One case in one boot. A failed sample has an `error` and no values."""
 
@@ -165,6 +188,8 @@ class Sample(Record):
     values: dict[str, float] = {}
     missing: dict[str, str] = {}
     counters: dict[Device, LinkStatus] = {}
+    traffic: dict[Device, Traffic] = {}
+    cipher_rates: CipherRates | None = None
 
     @property
     def arm(self) -> str:

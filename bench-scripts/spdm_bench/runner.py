@@ -10,13 +10,15 @@ from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
 
-from spdm_bench.counters import Device, LinkStatus
+from spdm_bench.cipher_trials import measure_rates
+from spdm_bench.counters import Device, LinkStatus, Traffic
 from spdm_bench.errors import BenchError
 from spdm_bench.machine import GuestLostError, Machine
-from spdm_bench.path_check import Traffic, contradictions, verdict
+from spdm_bench.modes import BASELINE
+from spdm_bench.path_check import contradictions, verdict
 from spdm_bench.plan import Plan
 from spdm_bench.provenance import without_host_paths
-from spdm_bench.results import RAW, Arm, RunFolder, Sample
+from spdm_bench.results import RAW, Arm, CipherRates, RunFolder, Sample
 from spdm_bench.workload import Case, Measurement, SharedRun, ToolError, Trial
 
 SETTLE_SECONDS = 10
@@ -36,6 +38,7 @@ class Outcome:
     measurements: Mapping[str, Measurement] = field(default_factory=dict)
     counters: dict[Device, LinkStatus] = field(default_factory=dict)
     guest_lost: bool = False
+    cipher_rates: CipherRates | None = None
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,8 @@ class Runner:
                     if value is None
                 },
                 counters=outcome.counters | measured.counters,
+                traffic=measured.traffic,
+                cipher_rates=outcome.cipher_rates,
             )
             self.folder.append(sample)
             self.on_sample(sample)
@@ -122,10 +127,7 @@ def _measure(trial: Trial, job: Sequence[Case]) -> Outcome:
         measurements = _run_job(trial, job)
         after = {device: _settled_status(machine, device) for device in devices}
     except BenchError as error:
-        # A tool sees only an I/O error or silence; the driver has logged why.
-        faults = filter(None, map(machine.logged_fault, devices))
-        causes = [str(error), *(fault for fault in faults if fault not in str(error))]
-        return Outcome("; ".join(causes), guest_lost=isinstance(error, GuestLostError))
+        return _failure(machine, devices, error)
     counters = {device: after[device].since(before[device]) for device in devices}
     for device in devices:
         moved = [each.traffic.get(device, Traffic()) for each in measurements.values()]
@@ -133,7 +135,22 @@ def _measure(trial: Trial, job: Sequence[Case]) -> Outcome:
         readings = before[device], after[device]
         if found := contradictions(mode, device, *readings, traffic, machine.settings.aead):
             return Outcome(verdict(mode, device, found), counters=counters)
-    return Outcome(measurements=measurements, counters=counters)
+    rates = None
+    if mode != BASELINE and job[0].has_bound:
+        (device,) = devices
+        traffic = measurements[trial.name].traffic[device]
+        try:
+            rates = measure_rates(machine, device, counters[device], traffic)
+        except BenchError as error:
+            return _failure(machine, devices, error)
+    return Outcome(measurements=measurements, counters=counters, cipher_rates=rates)
+
+
+def _failure(machine: Machine, devices: Sequence[Device], error: BenchError) -> Outcome:
+    # A tool sees only an I/O error or silence; the driver has logged why.
+    faults = filter(None, map(machine.logged_fault, devices))
+    causes = [str(error), *(fault for fault in faults if fault not in str(error))]
+    return Outcome("; ".join(causes), guest_lost=isinstance(error, GuestLostError))
 
 
 def _run_job(trial: Trial, job: Sequence[Case]) -> Mapping[str, Measurement]:

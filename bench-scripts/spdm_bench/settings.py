@@ -24,6 +24,7 @@ from spdm_bench.certificates.files import read_key
 from spdm_bench.certificates.keys import SIGNATURE_SETTINGS, signature_of
 from spdm_bench.choices import LONGEST_ECHO, check_choice
 from spdm_bench.errors import InputError
+from spdm_bench.media import MEDIA, RAM
 
 DEFAULT_FIRMWARE = "spdm-bench responder 1"
 LONGEST_FIRMWARE = 127
@@ -32,6 +33,8 @@ FILE_SETTINGS = (
     *("guest_chain", "guest_key", "guest_root"),
     "psk_file",
 )
+ENGINE_SETTINGS = ("engine_rate", "engine_latency_us")
+SWEPT_NUMBERS = ("record_kib", *ENGINE_SETTINGS)
 
 
 class Settings(BaseModel):
@@ -57,6 +60,20 @@ class Settings(BaseModel):
     )
     queue_depth: int = Field(
         default=1, ge=1, le=64, description="fio's requests in flight: psync at 1, libaio above"
+    )
+    medium: str = Field(default=RAM, description=f"what limits the disk: {', '.join(MEDIA)}")
+    record_kib: int = Field(
+        default=0,
+        ge=0,
+        le=60,
+        multiple_of=4,
+        description="most KiB of data in a record; 0 is the mode's own",
+    )
+    engine_rate: int = Field(
+        default=0, ge=0, le=10**6, description="MB/s of offload's engine; 0 is the host's speed"
+    )
+    engine_latency_us: int = Field(
+        default=0, ge=0, le=10_000, description="microseconds that offload's engine adds to a batch"
     )
     nic_offloads: Literal["on", "off"] = Field(
         default="on", description="the NIC's checksum and segmentation offloads"
@@ -136,6 +153,11 @@ class Settings(BaseModel):
     def _respell(cls, value: object, info: ValidationInfo) -> str:
         return canonical(str(info.field_name), str(value))
 
+    @field_validator("medium")
+    @classmethod
+    def _check_medium(cls, name: str) -> str:
+        return check_choice("medium", name.strip().lower(), MEDIA)
+
     @field_validator(*FILE_SETTINGS, mode="before")
     @classmethod
     def _accept_paths(cls, value: object) -> str:
@@ -166,7 +188,7 @@ def as_text(value: object) -> str:
 def parse_settings(assignments: Iterable[str]) -> Settings:
     """Apply KEY=VALUE texts to the defaults. The last value given for a key wins."""
     values = split_assignments(assignments)
-    for key in ALGORITHMS:
+    for key in (*ALGORITHMS, *SWEPT_NUMBERS):
         if "," in values.get(key, ""):
             raise InputError(f"{key} takes one value here. Only `run` sweeps a list of values")
     return validate_settings(values)

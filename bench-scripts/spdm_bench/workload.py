@@ -92,6 +92,11 @@ class Case:
         return self.measure if isinstance(self.measure, SharedRun) else None
 
     @property
+    def has_bound(self) -> bool:
+        """Whether it is the throughput of one link, which that link's ciphers limit."""
+        return self.info.metrics[0].is_throughput and len(self.devices) == 1 and not self.shared_run
+
+    @property
     def most_repetitions(self) -> int | None:
         return self.shared_run.most_repetitions if self.shared_run else None
 

@@ -34,7 +34,7 @@ def test_the_seed_decides_the_order():
 def test_the_default_plan_is_disk_and_net_in_every_mode():
     plan = make_plan(Settings())
     assert Counter(case.info.suite for case in plan.cases) == {"disk": 4, "net": 4}
-    assert plan.modes == ("baseline", "secure", "portable")
+    assert plan.modes == ("baseline", "secure", "portable", "offload")
     assert all(case.info.metrics[0].name == "throughput" for case in plan.cases)
 
 

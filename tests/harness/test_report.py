@@ -168,7 +168,7 @@ def test_a_bad_sample_is_refused_by_line(tmp_path, line, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 3}, "format version 3"),
+        ({"format_version": 4}, "format version 4"),
         ({"modes": ["fast"]}, "modes.0"),
         ({"rounds": [["portable"]]}, "not among the arms"),
     ],

@@ -57,7 +57,7 @@ def test_a_smoke_run_measures_every_case_in_every_mode(tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
     (out,) = (tmp_path / "runs").iterdir()
     run = RunFolder(out).load()
-    assert len(run.samples) == 8 * 3
+    assert len(run.samples) == 8 * 4
     assert run.manifest.accelerator in ("kvm", "tcg")
     assert {"qemu", "linux", "libspdm", "mbedtls"} <= set(run.manifest.versions)
     rows = summary_rows(out)

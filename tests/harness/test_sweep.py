@@ -69,7 +69,7 @@ def test_one_value_spelled_twice_is_no_sweep():
 
 
 def test_one_baseline_serves_all_variants_in_a_balanced_order():
-    plan = swept_plan(AEADS, rounds=5)
+    plan = swept_plan(AEADS, modes=["baseline", "secure", "portable"], rounds=5)
     arms = ["baseline", *(f"{m} {v}" for m in ("secure", "portable") for v in (AES, CHACHA))]
     assert list(plan.arms) == arms
     for place in range(5):
@@ -77,7 +77,9 @@ def test_one_baseline_serves_all_variants_in_a_balanced_order():
 
 
 def test_with_few_rounds_every_arm_boots_both_early_and_late():
-    plan = swept_plan(AEADS, "hash=sha256,sha512", rounds=3)
+    plan = swept_plan(
+        AEADS, "hash=sha256,sha512", modes=["baseline", "secure", "offload"], rounds=3
+    )
     for arm in plan.arms:
         assert sorted(order.index(arm) // 3 for order in plan.rounds) == [0, 1, 2]
 

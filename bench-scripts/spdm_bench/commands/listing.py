@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 
 from spdm_bench.algorithms import ALGORITHMS
+from spdm_bench.media import MEDIA
 from spdm_bench.modes import MODES
 from spdm_bench.plan import PROFILES
 from spdm_bench.settings import Settings, as_text
@@ -27,6 +28,7 @@ def print_choices(console: Console) -> None:
         cases = ((case.info.name, case.info.description) for case in suite.cases)
         section(f"Suite {suite.name}: {suite.description}", cases)
     section("Modes", ((name, mode.description) for name, mode in MODES.items()))
+    section("Media", ((name, medium.description) for name, medium in MEDIA.items()))
     section(
         "Profiles",
         (

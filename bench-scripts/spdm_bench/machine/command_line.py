@@ -6,6 +6,7 @@ from pathlib import Path
 
 from spdm_bench.build import Artifacts
 from spdm_bench.counters import Device
+from spdm_bench.media import MEDIA
 from spdm_bench.modes import BASELINE, MODES
 from spdm_bench.processes import LOOPBACK
 from spdm_bench.settings import Settings
@@ -16,6 +17,7 @@ HOST_ADDRESS = "10.0.2.2"
 
 # Those with a requester in the kernel. The RNG's is a program.
 DEVICES: tuple[Device, ...] = ("disk", "nic")
+MEDIUM_DRIVE = "medium"
 INIT = "/usr/sbin/spdm-bench-init"
 KERNEL_ARGUMENTS = (
     "console=ttyS0",
@@ -45,6 +47,8 @@ class Overrides:
     port_forwards: Mapping[int, int] = field(default_factory=dict)
     """TCP port on the host's loopback to port in the guest."""
     tcg_properties: Mapping[str, object] = field(default_factory=dict)
+    with_rng: bool = True
+    """Upstream's QEMU has no such device."""
 
 
 def option(head: str, properties: Mapping[str, object]) -> str:
@@ -100,7 +104,13 @@ def control_arguments(qmp_fd: int, commands_fd: int, *, terminal: bool) -> list[
 
 
 def requester_data_path(device: Device, mode: str, overrides: Overrides) -> str:
-    return MODES[overrides.driver_modes.get(device, mode)].data_path
+    own = MODES[overrides.driver_modes.get(device, mode)]
+    # The RNG's requester is a program, which cannot reach the engine.
+    return own.data_path if device in DEVICES else own.device_data_path
+
+
+def uses_engine(device: Device, mode: str, overrides: Overrides) -> bool:
+    return device in DEVICES and MODES[overrides.driver_modes.get(device, mode)].has_engine
 
 
 def driver_arguments(
@@ -109,6 +119,8 @@ def driver_arguments(
     paths = {device: requester_data_path(device, mode, overrides) for device in DEVICES}
     algorithms = (settings or Settings()).algorithms("disk")
     switches = [f"spdm.{key}={value}" for key, value in (*paths.items(), *algorithms.items())]
+    if settings and settings.record_kib:
+        switches.append(f"spdm.record_kib={settings.record_kib}")
     return [f"init={INIT}", *switches, *overrides.kernel_arguments]
 
 
@@ -129,18 +141,24 @@ def device_arguments(
         spdm: dict[str, object] = {
             "spdm": "on",
             "spdm-credentials": credentials,
-            "spdm-data-path": MODES[device_mode].data_path,
+            "spdm-data-path": MODES[device_mode].device_data_path,
             "spdm-firmware": settings.device_firmware,
             **{f"spdm-{key.replace('_', '-')}": value for key, value in algorithms.items()},
         }
         if name == "rng" and settings.rng_responder:
             spdm["forward-port"] = settings.rng_responder
+        if name in DEVICES and settings.record_kib:
+            spdm["spdm-record-kib"] = settings.record_kib
         switch = {} if device_mode == BASELINE else spdm
         extra = overrides.device_properties.get(name, {})
         return option(model, {"id": name, **properties, **switch, **extra})
 
-    medium = {"id": "medium", "format": "raw", "discard": "unmap", "file.filename": disk_image}
-    disk = {"drive": "medium", "num-queues": settings.disk_queues}
+    medium = {"id": MEDIUM_DRIVE, "format": "raw", "discard": "unmap", "file.filename": disk_image}
+    if limit := MEDIA[settings.medium].bytes_per_second:
+        medium["throttling.bps-total"] = limit
+    engine = {"id": "engine", "rate": settings.engine_rate, "latency": settings.engine_latency_us}
+    has_engine = any(uses_engine(name, mode, overrides) for name in DEVICES)
+    disk = {"drive": MEDIUM_DRIVE, "num-queues": settings.disk_queues}
     forwards = [
         f"hostfwd=tcp:{LOOPBACK}:{host}-{GUEST_ADDRESS}:{guest}"
         for host, guest in overrides.port_forwards.items()
@@ -150,5 +168,6 @@ def device_arguments(
         *("-device", device("disk", "virtio-blk-pci", disk)),
         *("-netdev", ",".join(["user,id=network,ipv6=off", *forwards])),
         *("-device", device("nic", "e1000", {"netdev": "network", "romfile": ""})),
-        *("-device", device("rng", "spdm-rng", {"meter": "on"})),
+        *(("-device", device("rng", "spdm-rng", {"meter": "on"})) if overrides.with_rng else ()),
+        *(("-device", option("spdm-engine", engine)) if has_engine else ()),
     ]

@@ -13,7 +13,7 @@ from qemu.qmp import ExecuteError, QMPError
 from qemu.qmp.legacy import QEMUMonitorProtocol
 
 from spdm_bench.build import Artifacts, is_debug
-from spdm_bench.counters import Device, EndStatus, LinkStatus
+from spdm_bench.counters import CipherTrial, Device, EndStatus, EngineStatus, LinkStatus
 from spdm_bench.credentials import pack_initrd
 from spdm_bench.errors import BenchError
 from spdm_bench.machine import command_line
@@ -23,6 +23,7 @@ from spdm_bench.machine.command_line import GUEST_ADDRESS, Overrides
 from spdm_bench.machine.identities import machine_credentials
 from spdm_bench.machine.memory_files import memory_disk, memory_file
 from spdm_bench.machine.rng import rng_setup_script
+from spdm_bench.media import Medium
 from spdm_bench.processes import STOP_SECONDS, child_process, last_line
 from spdm_bench.settings import Settings
 
@@ -168,8 +169,42 @@ class Machine:
             raise BenchError(f"cannot read the {device}'s counters: {last_line(result.stderr)}")
         return EndStatus.from_sysfs(result.stdout)
 
+    def engine_status(self) -> EngineStatus:
+        """A machine has the engine only if one of its drivers is in mode offload."""
+        path = "/machine/peripheral/engine"
+        return EngineStatus.from_qmp(self.qmp("qom-get", path=path, property="status"))
+
     def status(self, device: Device) -> LinkStatus:
-        return LinkStatus(driver=self.driver_status(device), device=self.device_status(device))
+        uses_engine = command_line.uses_engine(device, self.mode, self._overrides)
+        return LinkStatus(
+            driver=self.driver_status(device),
+            device=self.device_status(device),
+            engine=self.engine_status() if uses_engine else None,
+        )
+
+    def driver_cipher_trial(self, device: Device, size: int, milliseconds: int) -> CipherTrial:
+        """Time the driver's cipher on records of `size` bytes, under a throwaway key."""
+        file = f"{SYSFS_FOLDERS[device]}/device/spdm/cipher_trial"
+        answer = self.check(
+            f"echo {size} {milliseconds} >{file} && cat {file}", self.settings.case_timeout
+        )
+        fields = zip(CipherTrial.model_fields, answer.split(), strict=True)
+        return CipherTrial.model_validate(dict(fields))
+
+    def device_cipher_trial(self, device: Device, size: int, milliseconds: int) -> CipherTrial:
+        trial = {"path": f"/machine/peripheral/{device}", "property": "spdm-cipher-trial"}
+        self.qmp("qom-set", **trial, value={"size": size, "milliseconds": milliseconds})
+        return CipherTrial.from_qmp(self.qmp("qom-get", **trial))
+
+    def throttle_disk(self, medium: Medium, *, limit_requests: bool) -> None:
+        """Replace the disk's limits. A machine boots with its medium's byte rate alone."""
+        self.qmp(
+            "block_set_io_throttle",
+            device=command_line.MEDIUM_DRIVE,
+            bps=medium.bytes_per_second,
+            iops=medium.requests_per_second if limit_requests else 0,
+            **dict.fromkeys(("bps_rd", "bps_wr", "iops_rd", "iops_wr"), 0),
+        )
 
     def logged_fault(self, device: Device) -> str | None:
         """Return the first handshake or session failure that the device's driver logged."""
