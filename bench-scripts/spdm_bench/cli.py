@@ -163,6 +163,25 @@ def tamper(
 
 
 @app.command()
+def unpatched(
+    cases: Annotated[
+        list[str] | None,
+        typer.Option("--case", metavar="NAME", help="Run only this case. May be repeated."),
+    ] = None,
+    rounds: Annotated[int, typer.Option(metavar="N", help="Pairs of boots.")] = 20,
+    assignments: SettingsOption = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print an object, with every sample.")
+    ] = False,
+) -> None:
+    """Compare baseline with QEMU and Linux built without our patches. The first use builds them."""
+    from spdm_bench.commands.unpatched import compare_with_unpatched
+    from spdm_bench.settings import parse_settings
+
+    compare_with_unpatched(cases or (), rounds, parse_settings(assignments or ()), as_json=as_json)
+
+
+@app.command()
 def serve(
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free port.")

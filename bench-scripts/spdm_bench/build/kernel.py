@@ -10,6 +10,7 @@ from spdm_bench.build.toolchain import compiler_version, objects_for
 from spdm_bench.errors import BenchError
 
 DRIVERS = PROJECT / "requester-drivers"
+DRIVERS_IN_TREE = "drivers/spdm"
 PATCHES = PROJECT / "guest-kernel-patches"
 CONFIG = PROJECT / "buildroot-config/linux.config"
 DEBUG_CONFIG = PROJECT / "buildroot-config/linux-debug.config"
@@ -38,11 +39,17 @@ def _check_config(config: Path, result: Path) -> None:
 def _build(job: Job) -> Result:
     tree = source_tree("linux")
     trees.apply_series(job, PATCHES, tree)
-    mirror_with_shared_code(DRIVERS, tree / "drivers/spdm")
+    mirror_with_shared_code(DRIVERS, tree / DRIVERS_IN_TREE)
+    return compile_kernel(job, "".join(path.read_text() for path in _config_files()))
+
+
+def compile_kernel(job: Job, options: str) -> Result:
+    """Build the source tree as it stands, with these options and no others."""
+    tree = source_tree("linux")
     objects = objects_for("linux")
     make = ("make", "-C", str(tree), f"O={objects}", "ARCH=x86_64", *FIXED_BANNER)
     config = job.scratch / "linux.config"
-    config.write_text("".join(path.read_text() for path in _config_files()))
+    config.write_text(options)
     job.run(*make, f"KCONFIG_ALLCONFIG={config}", "allnoconfig")
     _check_config(config, objects / ".config")
     job.run(*make, parallel_jobs(), "bzImage")

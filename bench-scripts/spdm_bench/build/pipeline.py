@@ -58,8 +58,7 @@ def _artifacts(results: Mapping[str, Result]) -> Artifacts:
 
 
 @contextmanager
-def _build_lock(console: Console) -> Iterator[int]:
-    cache = cache_dir()
+def build_lock(cache: Path, console: Console) -> Iterator[int]:
     if any(character.isspace() or character in ':"$#' for character in str(cache)):
         raise InputError(
             f'Linux and QEMU cannot be built in {cache}, a path with a space or one of :"$#. '
@@ -90,7 +89,7 @@ def _prune(results: Mapping[str, Result]) -> None:
 
 def run_steps(steps: Sequence[Step], console: Console, *, refresh: bool) -> dict[str, Result]:
     results: dict[str, Result] = {}
-    with _build_lock(console) as lock_fd:
+    with build_lock(cache_dir(), console) as lock_fd:
         for step in steps:
             result = None if refresh and step.downloads else step.current_result(results)
             results[step.name] = result or step.execute(results, console, lock_fd)

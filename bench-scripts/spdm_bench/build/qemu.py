@@ -12,6 +12,9 @@ from spdm_bench.build.toolchain import compiler_version, objects_for
 
 DEVICES = PROJECT / "responder-devices"
 PATCHES = PROJECT / "qemu-patches"
+DEVICE_LIST = DEVICES / "devices.mak"
+DEVICES_IN_TREE = "hw/spdm"
+DEVICE_LIST_IN_TREE = "configs/devices/x86_64-softmmu/spdm-bench.mak"
 
 # QEMU 10.0 needs a newer Meson than Debian 12 has. pycotap is for upstream's own source trees.
 PYTHON_TOOLS = ("meson==1.5.2", "distlib", "pycotap")
@@ -51,16 +54,18 @@ def _build_qemu(job: Job) -> Result:
     tree = source_tree("qemu")
     library = made_path(job.results["responder"])
     trees.apply_series(job, PATCHES, tree)
-    mirror_with_shared_code(DEVICES, tree / "hw/spdm", lib=library.parent)
-    trees.copy_if_different(
-        DEVICES / "devices.mak", tree / "configs/devices/x86_64-softmmu/spdm-bench.mak"
-    )
+    mirror_with_shared_code(DEVICES, tree / DEVICES_IN_TREE, lib=library.parent)
+    return compile_qemu(job, made_path(job.results["qemu-tools"]))
 
+
+def compile_qemu(job: Job, python: Path) -> Result:
+    """Build the source tree as it stands, with the Meson that `python` has."""
+    tree = source_tree("qemu")
+    trees.copy_if_different(DEVICE_LIST, tree / DEVICE_LIST_IN_TREE)
     options = [*CONFIGURE_OPTIONS, *(["--enable-asan"] if is_debug() else [])]
     objects = objects_for("qemu", *options, *PYTHON_TOOLS)
     configured = objects / ".configured"
     if not configured.exists():
-        python = made_path(job.results["qemu-tools"])
         job.run(tree / "configure", f"--python={python}", *options, cwd=objects)
         configured.touch()
     binary = objects / "qemu-system-x86_64"

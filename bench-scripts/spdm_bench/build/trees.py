@@ -96,6 +96,21 @@ def apply_patches(job: Job, tree: Path, patches: Iterable[Path]) -> None:
         job.run("patch", "-p1", "--force", "--no-backup-if-mismatch", "-i", patch, cwd=tree)
 
 
+def link_upstream(tree: Path, target: Path, additions: Iterable[str]) -> None:
+    """Make `target` what `tree` was before any series, and before the files or folders added.
+
+    The two share their files' content, which is safe as no step writes into an existing file.
+    """
+    left_out = tuple(f"{name}/" for name in (PRISTINE_FOLDER, *additions))
+    files = listing(tree) | listing(tree / PRISTINE_FOLDER)
+    if target.exists():
+        shutil.rmtree(target)
+    for name, path in files.items():
+        if not f"{name}/".startswith(left_out):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            os.link(path, target / name, follow_symlinks=False)
+
+
 def apply_series(job: Job, series: Path, tree: Path) -> None:
     """Bring `tree` to its upstream state plus the series, whichever series it had before."""
     patches = sorted(series.glob("*.patch"))

@@ -1,0 +1,89 @@
+"""Builds QEMU and Linux as the ordinary build does, but with none of our patches or files."""
+
+import json
+import shutil
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from rich.console import Console
+
+from spdm_bench.build import kernel, qemu, trees
+from spdm_bench.build.layout import cache_dir, inner_cache, object_tree, source_tree
+from spdm_bench.build.pipeline import Artifacts, build_lock, run_steps
+from spdm_bench.build.steps import Job, Result, Step, made, made_path
+from spdm_bench.build.toolchain import compiler_version
+from spdm_bench.errors import BenchError
+
+INNER_CACHE = "unpatched"
+OUR_KERNEL_OPTION = "CONFIG_SPDM_REQUESTER=y\n"
+ADDITIONS = {
+    "qemu": (qemu.DEVICES_IN_TREE, qemu.DEVICE_LIST_IN_TREE),
+    "linux": (kernel.DRIVERS_IN_TREE,),
+}
+
+
+def _source_step(name: str, ordinary: Artifacts, console: Console) -> Step:
+    cache, tree = cache_dir(), source_tree(name)
+    version = ordinary.versions[name]
+
+    def copy(job: Job) -> Result:
+        # Linked files keep their dates, so make could take old objects for current ones.
+        shutil.rmtree(object_tree(name), ignore_errors=True)
+        with build_lock(cache, console):
+            stamp = json.loads((cache / "stamps" / f"{name}-source.json").read_text())
+            if stamp["result"]["versions"][name] != version:
+                raise BenchError(f"{name}'s source has changed since the last complete build")
+            trees.link_upstream(tree, source_tree(name), ADDITIONS[name])
+        return made(source_tree(name))
+
+    return Step(f"{name}-source", f"Copying upstream's {name}", (json.dumps(version),), copy)
+
+
+def _kernel_options(console: Console) -> str:
+    """The ordinary kernel's whole configuration, so also whatever our option selects."""
+    config = object_tree("linux") / ".config"
+    with build_lock(cache_dir(), console):
+        if not config.exists():
+            raise BenchError(f"{config} is missing: delete {cache_dir()} and build again")
+        return config.read_text().replace(OUR_KERNEL_OPTION, "")
+
+
+def _steps(ordinary: Artifacts, console: Console) -> list[Step]:
+    options = _kernel_options(console)
+    sources = {name: _source_step(name, ordinary, console) for name in ADDITIONS}
+    qemu_recipe = trees.content_digest(Path(qemu.__file__), qemu.DEVICE_LIST)
+    kernel_recipe = trees.content_digest(Path(kernel.__file__))
+    return [
+        *sources.values(),
+        Step(
+            "kernel",
+            "Building Linux without our patches",
+            (compiler_version(), kernel_recipe, options, *sources["linux"].inputs),
+            partial(kernel.compile_kernel, options=options),
+            needs=("linux-source",),
+        ),
+        Step(
+            "qemu",
+            "Building QEMU without our patches",
+            (compiler_version(), qemu_recipe, *sources["qemu"].inputs),
+            partial(qemu.compile_qemu, python=cache_dir() / "tools/bin/python"),
+            needs=("qemu-source",),
+        ),
+    ]
+
+
+def ensure_unpatched(ordinary: Artifacts, console: Console) -> Artifacts:
+    """`ordinary` with upstream's QEMU and kernel, which are built if they are out of date.
+
+    The ordinary build's lock is held only while its files are read.
+    """
+    steps = _steps(ordinary, console)
+    with inner_cache(INNER_CACHE):
+        results = run_steps(steps, console, refresh=False)
+        return replace(
+            ordinary,
+            qemu=made_path(results["qemu"]),
+            kernel=made_path(results["kernel"]),
+            digest=trees.content_digest(made_path(results["qemu"]), made_path(results["kernel"])),
+        )

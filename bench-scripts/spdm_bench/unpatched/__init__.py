@@ -1,0 +1,1 @@
+"""Compares `baseline` with the same QEMU and kernel built without our patches."""
