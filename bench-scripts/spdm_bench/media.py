@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 RAM = "ram"
+SIZE_UNITS = {"MiB": 1 << 20, "KiB": 1 << 10, "B": 1}
 
 
 @dataclass(frozen=True)
@@ -32,3 +33,9 @@ MEDIA = {
     "ssd": Medium(550, 90_000),
     "hdd": Medium(150, 120),
 }
+
+
+def size_text(size: int) -> str:
+    """A request's size, in the largest binary unit that divides it."""
+    unit, of = next((unit, of) for unit, of in SIZE_UNITS.items() if size % of == 0)
+    return f"{size // of} {unit}"

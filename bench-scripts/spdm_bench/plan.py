@@ -1,13 +1,14 @@
 """Turns what the user asked for into the boots and cases of a run, or refuses it."""
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from spdm_bench.choices import check_choice
 from spdm_bench.errors import InputError
-from spdm_bench.modes import BASELINE, MODES
+from spdm_bench.modes import MODES
 from spdm_bench.results import Arm
 from spdm_bench.settings import Settings
 from spdm_bench.suites import DEFAULT_SUITES, SUITES
@@ -58,13 +59,19 @@ class Plan:
         return {variant.name: variant.applied_to(self.settings) for variant in self.variants}
 
     @cached_property
+    def settings_by_arm_variant(self) -> dict[str, Settings]:
+        """For each `variant` that an arm can have."""
+        seen = (variant.seen_by(mode) for mode in self.modes for variant in self.variants)
+        return {variant.name: variant.applied_to(self.settings) for variant in seen}
+
+    @cached_property
     def arms(self) -> dict[str, Arm]:
         """By name. One baseline serves every variant, as no algorithm bears on it."""
         arms = []
         for mode in self.modes:
-            served = {name: [settings] for name, settings in self.settings_by_variant.items()}
-            if mode == BASELINE:
-                served = {"": list(self.settings_by_variant.values())}
+            served = defaultdict(list)
+            for whole in self.variants:
+                served[whole.seen_by(mode).name].append(self.settings_by_variant[whole.name])
             for variant, settings in served.items():
                 cases = tuple(
                     case.info.name

@@ -27,7 +27,7 @@ NOT_REPORTED = "the tool did not report it"
 NewMachine = Callable[[str, Path], Machine]
 """Takes a mode and a folder for the logs."""
 Machines = NewMachine | Mapping[str, NewMachine]
-"""One maker for every boot, or one for each variant's name and for "", the baseline's."""
+"""One maker for every boot, or one for each variant that an arm has."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,26 @@
 """Reduces a run's samples to one row for each case, metric and arm."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from spdm_bench.modes import BASELINE
-from spdm_bench.results import Arm, CaseInfo, Metric, Run, Sample, arm_name
+from spdm_bench.modes import BASELINE, OFFLOAD, PORTABLE, SECURE
+from spdm_bench.results import RATE_UNITS, Arm, CaseInfo, CipherRates, Metric, Run, Sample, arm_name
 from spdm_bench.statistics import Estimate, mean, paired_ratio
+
+# Besides the baseline, the modes that each mode is compared with.
+RIVALS = {SECURE: (PORTABLE,), OFFLOAD: (PORTABLE, SECURE)}
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The serial bound, over the rounds that have a baseline and cipher rates."""
+
+    mean: float
+    """In the metric's unit."""
+    of_baseline: float
+    reached: Estimate
+    """The mode's throughput over its bound."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,9 @@ class Row:
     repetitions: int = 0
     has_baseline: bool = True
     """Whether the plan has this case in the baseline."""
+    bound: Bound | None = None
+    over: Mapping[str, Estimate] = field(default_factory=dict)
+    """The paired ratio to each of the mode's rivals that has one."""
 
     @property
     def arm(self) -> str:
@@ -40,11 +57,17 @@ def summarise(run: Run) -> list[Row]:
     for sample in run.samples:
         groups[sample.case, sample.arm].append(sample)
     arms = run.manifest.arms
-    baselines = {
-        case: groups[case, BASELINE] for arm in arms if arm.mode == BASELINE for case in arm.cases
-    }
+
+    def counterparts(case: str, arm: Arm) -> dict[str, list[Sample]]:
+        """By mode. An arm's variant leaves out the settings that do not bear on its mode."""
+        return {
+            other.mode: groups[case, other.name]
+            for other in arms
+            if case in other.cases and set(other.variant.split()) <= set(arm.variant.split())
+        }
+
     return [
-        _row(case, metric, arm, groups[case.name, arm.name], baselines.get(case.name))
+        _row(case, metric, arm, groups[case.name, arm.name], counterparts(case.name, arm))
         for case in run.manifest.cases
         for metric in case.metrics
         for arm in arms
@@ -52,24 +75,34 @@ def summarise(run: Run) -> list[Row]:
     ]
 
 
+def serial_bound(baseline: float, rates: CipherRates, unit: str) -> float:
+    """The throughput if each byte costs the baseline's time, then each end's cipher in turn."""
+    return 1 / (1 / baseline + RATE_UNITS[unit] * (1 / rates.guest + 1 / rates.device))
+
+
 def _row(
     case: CaseInfo,
     metric: Metric,
     arm: Arm,
     samples: Sequence[Sample],
-    baseline: Sequence[Sample] | None,
+    counterparts: Mapping[str, Sequence[Sample]],
 ) -> Row:
+    baseline = counterparts.get(BASELINE)
     own, reference = _by_round(samples, metric), _by_round(baseline or (), metric)
     values = list(own.values())
-    pairs = [(value, reference[number]) for number, value in own.items() if number in reference]
-    positive = all(min(pair) > 0 for pair in pairs)
+    pairs = _paired(own, reference)
+    ratio = _ratio(pairs)
+    over = {
+        mode: _ratio(_paired(own, _by_round(counterparts.get(mode, ()), metric)))
+        for mode in RIVALS.get(arm.mode, ())
+    }
     if not values:
         note = _why_no_value(samples, metric)
     elif baseline is None:
         note = "no ratio: this case has no baseline in this run"
     elif not pairs:
         note = "no ratio: no round also has a baseline value"
-    elif not positive:
+    elif ratio is None:
         note = "no ratio: a value is zero"
     elif len(pairs) == 1:
         note = "no interval from one round"
@@ -81,14 +114,44 @@ def _row(
         mode=arm.mode,
         values=values,
         mean=mean(values) if values else None,
-        ratio=paired_ratio(pairs) if pairs and positive else None,
+        ratio=ratio,
         pairs=pairs,
         failed=sum(sample.error is not None for sample in samples),
         note=note,
         variant=arm.variant,
         repetitions=sum(sample.repetitions for sample in samples if sample.round in own),
         has_baseline=baseline is not None,
+        bound=_bound(samples, metric, own, reference) if ratio and metric.is_throughput else None,
+        over={mode: estimate for mode, estimate in over.items() if estimate},
     )
+
+
+def _bound(
+    samples: Sequence[Sample],
+    metric: Metric,
+    own: Mapping[int, float],
+    baseline: Mapping[int, float],
+) -> Bound | None:
+    bounds = {
+        sample.round: serial_bound(baseline[sample.round], sample.cipher_rates, metric.unit)
+        for sample in samples
+        if sample.cipher_rates and sample.round in own and sample.round in baseline
+    }
+    if not bounds:
+        return None
+    return Bound(
+        mean=mean(list(bounds.values())).value,
+        of_baseline=paired_ratio(_paired(bounds, baseline)).value,
+        reached=paired_ratio(_paired(own, bounds)),
+    )
+
+
+def _paired(own: Mapping[int, float], other: Mapping[int, float]) -> list[tuple[float, float]]:
+    return [(value, other[number]) for number, value in own.items() if number in other]
+
+
+def _ratio(pairs: Sequence[tuple[float, float]]) -> Estimate | None:
+    return paired_ratio(pairs) if pairs and all(min(pair) > 0 for pair in pairs) else None
 
 
 def _by_round(samples: Sequence[Sample], metric: Metric) -> dict[int, float]:

@@ -1,6 +1,7 @@
 """The installed command, and runs made of chosen numbers."""
 
 import csv
+import io
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,9 +9,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from rich.console import Console
+
 from spdm_bench.build import Artifacts
 from spdm_bench.plan import make_plan
 from spdm_bench.provenance import make_manifest
+from spdm_bench.report import write_report
 from spdm_bench.results import RunFolder, Sample
 from spdm_bench.settings import Settings
 
@@ -46,15 +50,28 @@ def samples_of(outcomes: Mapping[str, Sequence[float | str]], case: str = CASE) 
     ]
 
 
-def stored_run(path: Path, samples: Iterable[Sample], **choices: Any) -> RunFolder:
+def stored_run(
+    path: Path, samples: Iterable[Sample], settings: Mapping[str, Any] | None = None, **choices: Any
+) -> RunFolder:
     choices = {"cases": [CASE], "modes": ["baseline", "secure"], **choices}
-    plan = make_plan(Settings(accelerator="tcg"), **choices)
+    plan = make_plan(Settings(accelerator="tcg", **settings or {}), **choices)
     folder = RunFolder(path).create(make_manifest(plan, NO_ARTIFACTS, "chosen by a test"))
     for each in samples:
         folder.append(each)
     return folder
 
 
-def summary_rows(path: Path) -> dict[tuple[str, str, str], dict[str, str]]:
+def reported(folder: RunFolder) -> str:
+    """Write the report, and return what the terminal got."""
+    output = io.StringIO()
+    write_report(folder, Console(file=output, markup=False, width=200))
+    return output.getvalue()
+
+
+def summary_lines(path: Path) -> list[dict[str, str]]:
     with (path / "summary.csv").open(newline="") as file:
-        return {(row["case"], row["metric"], row["mode"]): row for row in csv.DictReader(file)}
+        return list(csv.DictReader(file))
+
+
+def summary_rows(path: Path) -> dict[tuple[str, str, str], dict[str, str]]:
+    return {(row["case"], row["metric"], row["mode"]): row for row in summary_lines(path)}

@@ -45,6 +45,14 @@ def invoke(tmp_path, monkeypatch, capsys):
         ("run --set case_timeout=nan", "bad value 'nan' for case_timeout"),
         ("run --set cpu_model=max,pmu=on", "for cpu_model"),
         ("run --set disk_queues=2", "needs guest_cpus=2"),
+        ("run --set medium=sdd", "Did you mean 'ssd'? Choose from: ram, nvme, ssd, hdd"),
+        ("run --set record_kib=6", "a multiple of 4"),
+        ("run --set record_kib=8,64", "bad value '64' for record_kib"),
+        ("run --set engine_rate=-1", "bad value '-1' for engine_rate"),
+        ("run --set engine_rate=1,000", "write it without a separator"),
+        ("run --set engine_latency_us=10001", "less than or equal to 10000"),
+        ("shell --set engine_rate=100,200", "Only `run` sweeps"),
+        ("run handshake --modes offload", "cannot use the engine"),
         ("run --rounds 0", "from 1 to 1000"),
         ("run --rounds 99999999999", "from 1 to 1000"),
         ("run --scale nan", "from 0.1 to 1000"),
@@ -130,9 +138,8 @@ def test_doctor_gives_the_command_for_missing_packages(invoke, monkeypatch):
 def test_the_installed_command_refuses_without_a_traceback():
     result = spdm_bench("run", "nothing", env=os.environ | {"SPDM_BENCH_NO_BUILD": "1"})
     assert result.returncode == 2
-    assert (
-        result.stderr == "spdm-bench: unknown suite 'nothing'. Choose from: disk, net, handshake\n"
-    )
+    choices = "disk, net, handshake, media"
+    assert result.stderr == f"spdm-bench: unknown suite 'nothing'. Choose from: {choices}\n"
 
 
 def test_building_does_not_wait_for_the_slow_libraries():

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spdm_bench.counters import COUNTER_NAMES, EndStatus, LinkStatus
+from spdm_bench.counters import COUNTER_NAMES, EndStatus, EngineStatus, LinkStatus
 from spdm_bench.path_check import Traffic, contradictions
 
 OFF = LinkStatus(driver=EndStatus(), device=EndStatus())
@@ -100,3 +100,41 @@ def test_a_session_contradicts_baseline_and_its_absence_the_others():
 def test_any_count_contradicts_baseline(counter):
     counted = LinkStatus(driver=EndStatus(), device=EndStatus(**{counter: 1}))
     assert verdict(counted, "baseline", before=counted) == f"the device counted {counter}"
+
+
+def offload_link(records=0, size=0, **engine):
+    link = secure_link(records, size, {"data_path": "offload", "cipher": "spdm-engine"})
+    counted = {"records_sealed": records, "bytes_sealed": size} | engine
+    return link.model_copy(update={"engine": EngineStatus(**counted)})
+
+
+@pytest.mark.parametrize(
+    ("engine", "cause"),
+    [
+        ({"records_sealed": 19}, "the engine only 1000320 in 19"),
+        ({"bytes_sealed": 1_000_319}, "the engine only 1000319 in 20"),
+        ({"failures": 1}, "the engine counted 1 new failure"),
+    ],
+)
+def test_the_engine_must_account_for_the_drivers_records(engine, cause):
+    assert verdict(offload_link(20, 1_000_320), "offload", before=offload_link()) == ""
+    assert cause in verdict(offload_link(20, 1_000_320, **engine), "offload", before=offload_link())
+
+
+def test_only_what_the_engine_did_during_the_case_counts():
+    before = offload_link(records_sealed=20, bytes_sealed=1_000_320)
+    assert "the engine only 0 in 0" in verdict(
+        offload_link(20, 1_000_320), "offload", before=before
+    )
+
+
+def test_the_engine_may_have_served_the_other_driver_too():
+    after = offload_link(20, 1_000_320, records_sealed=21, records_opened=1)
+    assert verdict(after, "offload", before=offload_link()) == ""
+
+
+def test_offload_is_not_secure_and_needs_an_engine():
+    link = offload_link(20, 1_000_320)
+    assert "data path is offload" in verdict(link, "secure")
+    assert "data path is secure" in verdict(secure_link(20, 1_000_320), "offload")
+    assert "no crypto engine" in verdict(link.model_copy(update={"engine": None}), "offload")

@@ -1,4 +1,3 @@
-import io
 import json
 import re
 import shutil
@@ -7,12 +6,20 @@ from pathlib import Path
 
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from rich.console import Console
-from support import CASE, sample, samples_of, spdm_bench, stored_run, summary_rows
+from support import (
+    CASE,
+    reported,
+    sample,
+    samples_of,
+    spdm_bench,
+    stored_run,
+    summary_lines,
+    summary_rows,
+)
 
 from spdm_bench.build.layout import PROJECT
 from spdm_bench.errors import InputError
-from spdm_bench.report import write_report
+from spdm_bench.report.csv_table import write_csv
 from spdm_bench.report.figures import draw, metric_plot
 from spdm_bench.results import RunFolder
 from spdm_bench.summary import summarise
@@ -20,12 +27,6 @@ from spdm_bench.summary import summarise
 CONTRACT = "suite,case,metric,unit,mode,n,mean,stdev,ci_low,ci_high,ratio,ratio_low,ratio_high,"
 DATA = Path(__file__).parent / "data"
 HEALTHY = {"baseline": [100, 200, 400], "secure": [50, 100, 200]}
-
-
-def reported(folder):
-    output = io.StringIO()
-    write_report(folder, Console(file=output, markup=False, width=200))
-    return output.getvalue()
 
 
 def test_the_command_rebuilds_everything_from_two_files(tmp_path):
@@ -95,29 +96,33 @@ def test_files_that_an_editor_has_saved_lose_no_sample(tmp_path, save):
 def test_the_reference_run_still_gives_its_summary(tmp_path):
     for name in ("manifest.json", "samples.jsonl"):
         shutil.copy(PROJECT / "results" / name, tmp_path)
-    assert spdm_bench("report", tmp_path).returncode == 0
-    stored, fresh = summary_rows(PROJECT / "results"), summary_rows(tmp_path)
-    assert stored.keys() == fresh.keys()
-    for key, row in stored.items():
-        for column in ("n", "mean", "ratio", "ratio_low", "ratio_high"):
-            assert float(fresh[key][column]) == pytest.approx(float(row[column]), rel=1e-4)
+    write_csv(summarise(RunFolder(tmp_path).load()), "", tmp_path / "summary.csv")
+    stored, fresh = summary_lines(PROJECT / "results"), summary_lines(tmp_path)
+    for old, new in zip(stored, fresh, strict=True):
+        assert all(new[column] == old[column] for column in ("case", "metric", "mode", "n"))
+        for column in ("mean", "ratio", "ratio_low", "ratio_high", "of_bound", "bound"):
+            if old.get(column):
+                assert float(new[column]) == pytest.approx(float(old[column]), rel=1e-4)
 
 
-def test_a_run_of_format_1_opens_whole(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_run_of_an_older_format_opens_whole(tmp_path, version):
+    fixture = DATA / f"format-{version}"
     for name in ("manifest.json", "samples.jsonl"):
-        shutil.copy(DATA / "format-1" / name, tmp_path)
+        shutil.copy(fixture / name, tmp_path)
     run = RunFolder(tmp_path).load()
-    assert run.manifest.format_version == 1
+    assert run.manifest.format_version == version
     lines = (tmp_path / "samples.jsonl").read_text().splitlines()
     assert run.planned == len(lines)
     loaded = [each.model_dump(mode="json", exclude_unset=True) for each in run.samples]
     assert loaded == list(map(json.loads, lines))
     assert "unfinished" not in reported(RunFolder(tmp_path))
-    fresh = summary_rows(tmp_path)
-    stored = summary_rows(DATA / "format-1")
-    assert fresh == {
-        key: row | {"variant": "", "repetitions": row["n"]} for key, row in stored.items()
-    }
+    for old, new in zip(summary_lines(fixture), summary_lines(tmp_path), strict=True):
+        assert list(new.items())[: len(old)] == list(old.items())
+        assert new["of_bound"] == new["bound"] == ""
+        if version == 1:
+            assert (new["variant"], new["repetitions"]) == ("", old["n"])
+    assert not list((tmp_path / "figures").glob("*time-split*"))
 
 
 def test_labels_and_causes_stay_text(tmp_path):

@@ -66,7 +66,14 @@ def test_a_smoke_run_measures_every_case_in_every_mode(tmp_path):
         assert json.loads((out / sample.logs / f"{sample.case}.stdout").read_text())
         (link,) = sample.counters.values()
         assert (link.device.records_opened > 0) == (sample.mode != "baseline")
-    assert len(list((out / "figures").glob("*.png"))) == 4
+        assert (link.engine is not None) == (sample.mode == "offload")
+        if sample.mode != "baseline":
+            assert float(rows[sample.case, "throughput", sample.mode]["of_bound"]) > 0
+            assert min(link.device.cipher_ns, (link.engine or link.driver).cipher_ns) > 0
+    assert {figure.stem for figure in (out / "figures").glob("*.png")} == {
+        *("overview", "disk-throughput", "disk-latency", "net-throughput"),
+        *("disk-time-split", "net-time-split"),
+    }
     for name in ("manifest.json", "samples.jsonl", "summary.csv", "report.html"):
         text = (out / name).read_text()
         assert str(tmp_path) not in text
@@ -131,6 +138,7 @@ def test_a_failed_handshake_fails_its_samples_with_the_cause(failing_run, foreig
     [
         ("secure", {"disk": "baseline", "nic": "portable"}, ["no session", "path is portable"]),
         ("baseline", {"disk": "secure", "nic": "secure"}, ["has SPDM on", "has SPDM on"]),
+        ("offload", {"disk": "secure", "nic": "secure"}, ["path is secure", "path is secure"]),
     ],
 )
 def test_counters_that_contradict_the_mode_fail_the_run(failing_run, named, booted, causes):

@@ -76,6 +76,18 @@ def test_one_baseline_serves_all_variants_in_a_balanced_order():
         assert Counter(order[place] for order in plan.rounds) == Counter(arms)
 
 
+def test_engine_settings_multiply_only_the_arms_that_have_an_engine():
+    plan = swept_plan("engine_rate=100, 200", "record_kib=8,16", modes=["secure", "offload"])
+    sizes = ["record_kib=8", "record_kib=16"]
+    assert list(plan.arms) == [
+        *(f"secure {size}" for size in sizes),
+        *(f"offload {size} engine_rate={rate}" for size in sizes for rate in (100, 200)),
+    ]
+    booted = [plan.settings_by_arm_variant[arm.variant] for arm in plan.arms.values()]
+    assert [each.record_kib for each in booted] == [8, 16, 8, 8, 16, 16]
+    assert [each.engine_rate for each in booted[2:]] == [100, 200, 100, 200]
+
+
 def test_with_few_rounds_every_arm_boots_both_early_and_late():
     plan = swept_plan(
         AEADS, "hash=sha256,sha512", modes=["baseline", "secure", "offload"], rounds=3

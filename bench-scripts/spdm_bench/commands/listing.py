@@ -10,7 +10,7 @@ from spdm_bench.algorithms import ALGORITHMS
 from spdm_bench.media import MEDIA
 from spdm_bench.modes import MODES
 from spdm_bench.plan import PROFILES
-from spdm_bench.settings import Settings, as_text
+from spdm_bench.settings import SWEPT_NUMBERS, Settings, as_text
 from spdm_bench.suites import SUITES
 from spdm_bench.sweep import MOST_VARIANTS
 
@@ -51,3 +51,4 @@ def print_choices(console: Console) -> None:
         f"Algorithms. `run --set KEY=A,B` sweeps a list, in up to {MOST_VARIANTS} combinations",
         ((name, ", ".join(values)) for name, values in ALGORITHMS.items()),
     )
+    console.print(f"`run` also sweeps lists of {', '.join(SWEPT_NUMBERS)}.")

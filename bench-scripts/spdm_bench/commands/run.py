@@ -39,7 +39,7 @@ def run_benchmarks(plan: Plan, out: Path | None, console: Console, *, dry_run: b
     folder = RunFolder(out or new_folder_name()).create(make_manifest(plan, artifacts, reason))
     console.print(f"Using {settings.accelerator.upper()}: {reason}.")
     console.print(f"Taking {_size(plan)} into {folder.path}", soft_wrap=True)
-    by_variant = {"": settings, **plan.settings_by_variant}
+    by_variant = plan.settings_by_arm_variant
     machines = {name: partial(Machine, artifacts, each) for name, each in by_variant.items()}
     measure_and_report(plan, folder, machines, console)
 

@@ -4,13 +4,16 @@ import csv
 from collections.abc import Sequence
 from pathlib import Path
 
+from spdm_bench.modes import PORTABLE, SECURE
 from spdm_bench.statistics import Estimate, standard_deviation
 from spdm_bench.summary import Row
 
 COLUMNS = (
     *("suite", "case", "metric", "unit", "mode", "n", "mean", "stdev", "ci_low", "ci_high"),
     *("ratio", "ratio_low", "ratio_high", "pairs", "failed", "note", "label"),
-    *("variant", "repetitions"),
+    *("variant", "repetitions", "of_bound", "of_bound_low", "of_bound_high", "bound"),
+    *("over_portable", "over_portable_low", "over_portable_high"),
+    *("over_secure", "over_secure_low", "over_secure_high"),
 )
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -26,6 +29,9 @@ def write_csv(rows: Sequence[Row], label: str, path: Path) -> None:
                 *(len(row.values), mean, standard_deviation(row.values), *interval),
                 *(*_numbers(row.ratio), len(row.pairs), row.failed, row.note, label),
                 *(row.variant, row.repetitions),
+                *_numbers(row.bound.reached if row.bound else None),
+                row.bound.mean if row.bound else None,
+                *(*_numbers(row.over.get(PORTABLE)), *_numbers(row.over.get(SECURE))),
             ]
             writer.writerow(map(_cell, cells))
 

@@ -1,8 +1,9 @@
 """Dot plots with intervals: a line for each case and arm, and its number in the margin."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -22,6 +23,7 @@ LINE_INCHES = 0.2
 MANY_LINES, TIGHT_LINE_INCHES = 36, 0.135
 LEGEND_LINE_INCHES = 0.2
 GAP_LINES = 0.8
+QUIET, STRIPE, GRID = "#555555", "#f3f3f3", "#dddddd"
 # Values further apart than this get a logarithmic axis.
 LOG_SPAN = 20
 # How far beyond the values a logarithmic axis follows an interval.
@@ -38,6 +40,7 @@ class Point:
     rounds: Sequence[float]
     text: str
     variant: str = ""
+    bound: float | None = None
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,11 @@ class Plot:
     """If set, the axis is logarithmic and its ticks have this unit's prefixes."""
 
 
-class _Looks:
+class Looks:
     """Colour tells the modes apart or, in a sweep, the variants. Markers always tell the modes."""
 
-    def __init__(self, points: Sequence[Point], variants: Sequence[str]) -> None:
-        self.modes = [mode for mode in MODES if any(point.mode == mode for point in points)]
+    def __init__(self, modes: Collection[str], variants: Sequence[str]) -> None:
+        self.modes = [mode for mode in MODES if mode in modes]
         palette: Sequence[ColorType] = VARIANT_COLOURS
         if len(variants) > len(palette):
             shades = matplotlib.colormaps["tab20b"]
@@ -83,12 +86,11 @@ def draw_panels(
 ) -> Figure:
     """Put side by side plots that have the same cases and arms."""
     points = plots[0].points
-    looks = _Looks(points, variants)
+    looks = Looks({point.mode for point in points}, variants)
     height = len(points) + GAP_LINES * len({point.case for point in points})
     tight = len(points) > MANY_LINES
     width = max(WIDTH_INCHES, 1.6 + PANEL_INCHES * len(plots))
-    columns = max(1, int(width * 12 // (max(map(len, variants), default=0) + 6)))
-    legend_lines = -(-len(variants) // columns)
+    _, legend_lines = legend_shape(variants, width)
     inches = 1.5 + height * (TIGHT_LINE_INCHES if tight else LINE_INCHES)
     figure = Figure((width, inches + LEGEND_LINE_INCHES * legend_lines), layout="constrained")
     panels = figure.subplots(ncols=len(plots), sharey=True, squeeze=False)[0]
@@ -101,43 +103,51 @@ def draw_panels(
         ]
         _scale_axis(axes, replace(plot, points=[point for each in alike for point in each.points]))
         _draw_panel(axes, plot, looks, font_size=7 if tight else 8)
-        axes.set_ylim(height, 0)
     if len(plots) == 1:
-        panels[0].set_title(subtitle, loc="left", fontsize=8, color="#555555")
+        panels[0].set_title(subtitle, loc="left", fontsize=8, color=QUIET)
     else:
         title += f" ({subtitle})"
         for axes, plot in zip(panels, plots, strict=True):
             axes.set_title(plot.title, loc="left", fontsize=9, fontweight="bold")
             axes.set_xlabel("log scale" if axes.get_xscale() == "log" else "")
     figure.suptitle(title, fontsize=11, fontweight="bold")
-    _draw_legends(figure, plots, looks, columns, legend_lines)
+    _explain_marks(figure, plots, looks)
     return figure
 
 
-def _draw_panel(axes: Axes, plot: Plot, looks: _Looks, font_size: float) -> None:
-    cases = [(case, list(points)) for case, points in groupby(plot.points, lambda p: p.case)]
+def _draw_panel(axes: Axes, plot: Plot, looks: Looks, font_size: float) -> None:
     margin = axes.get_yaxis_transform()
-    top, centres = 0.0, []
-    for index, (_, points) in enumerate(cases):
-        bottom = top + len(points) + GAP_LINES
+    heights = stripe_cases(axes, [point.case for point in plot.points])
+    for point, y in zip(plot.points, heights, strict=True):
+        colour = looks.colour(point.mode, point.variant)
+        axes.text(1.02, y, point.text, transform=margin, va="center", size=font_size, c=colour)
+        _draw_point(axes, point, y, looks)
+
+
+def stripe_cases(axes: Axes, case_by_line: Sequence[str]) -> list[float]:
+    """Give each case a labelled band, and return the height of each line."""
+    cases = [(case, len(list(lines))) for case, lines in groupby(case_by_line)]
+    top, centres, heights = 0.0, [], []
+    for index, (_, lines) in enumerate(cases):
+        bottom = top + lines + GAP_LINES
         if index % 2 == 0:
-            axes.axhspan(top, bottom, color="#f3f3f3", linewidth=0, zorder=0)
-        for line, point in enumerate(points):
-            y, colour = top + GAP_LINES / 2 + line + 0.5, looks.colour(point.mode, point.variant)
-            axes.text(1.02, y, point.text, transform=margin, va="center", size=font_size, c=colour)
-            _draw_point(axes, point, y, looks)
+            axes.axhspan(top, bottom, color=STRIPE, linewidth=0, zorder=0)
+        heights += [top + GAP_LINES / 2 + line + 0.5 for line in range(lines)]
         centres.append((top + bottom) / 2)
         top = bottom
     axes.set_yticks(centres, [case for case, _ in cases])
     axes.tick_params(axis="y", length=0)
     axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.grid(axis="x", color="#dddddd", linewidth=0.6)
+    axes.grid(axis="x", color=GRID, linewidth=0.6)
     axes.set_axisbelow(True)
+    axes.set_ylim(top, 0)
+    return heights
 
 
 def _scale_axis(axes: Axes, plot: Plot) -> None:
     estimates = [point.estimate for point in plot.points if point.estimate]
     values = [value for point in plot.points for value in point.rounds]
+    values += [point.bound for point in plot.points if point.bound]
     if plot.is_ratio:
         values.append(1)
         axes.axvline(1, color=MODES[BASELINE].colour, linewidth=1, linestyle="--")
@@ -176,7 +186,7 @@ def _mark_powers_of_ten(axes: Axes, unit: str) -> None:
     axes.xaxis.set_minor_locator(NullLocator())
 
 
-def _draw_point(axes: Axes, point: Point, y: float, looks: _Looks) -> None:
+def _draw_point(axes: Axes, point: Point, y: float, looks: Looks) -> None:
     if point.estimate is None or (axes.get_xscale() == "log" and point.estimate.value <= 0):
         return
     colour = looks.colour(point.mode, point.variant)
@@ -191,24 +201,42 @@ def _draw_point(axes: Axes, point: Point, y: float, looks: _Looks) -> None:
     marker = looks.marker(point.mode, point.variant)
     marker.set_data([point.estimate.value], [y])
     axes.add_line(marker)
+    if point.bound:
+        mark = _bound_mark()
+        mark.set_data([point.bound], [y])
+        axes.add_line(mark)
 
 
-def _draw_legends(
-    figure: Figure, plots: Sequence[Plot], looks: _Looks, columns: int, lines: int
-) -> None:
+def _bound_mark() -> Line2D:
+    return Line2D([], [], color="black", marker="x", ls="", ms=6, mew=1)
+
+
+def _explain_marks(figure: Figure, plots: Sequence[Plot], looks: Looks) -> None:
     keys = {mode: looks.marker(mode) for mode in looks.modes}
     if any(point.estimate and point.estimate.interval for plot in plots for point in plot.points):
         keys["95% interval"] = Line2D([], [], color="black", linewidth=1.4)
         keys["one round"] = Line2D([], [], color="gray", marker="|", ls="", ms=9)
+    if any(point.bound for plot in plots for point in plot.points):
+        keys["serial bound"] = _bound_mark()
+    draw_legends(figure, keys, looks)
+
+
+def legend_shape(variants: Sequence[str], width_inches: float) -> tuple[int, int]:
+    """The columns and lines of the variants' legend."""
+    columns = max(1, int(width_inches * 12 // (max(map(len, variants), default=0) + 6)))
+    return columns, -(-len(variants) // columns)
+
+
+def draw_legends(figure: Figure, keys: Mapping[str, Line2D], looks: Looks) -> None:
+    row: dict[str, Any] = {"ncols": len(keys), "frameon": False, "columnspacing": 1.2}
     if not looks.variants:
-        figure.legend(
-            keys.values(), keys, loc="outside lower center", ncols=len(keys), frameon=False
-        )
+        figure.legend(keys.values(), keys, loc="outside lower center", handletextpad=0.3, **row)
         return
+    columns, lines = legend_shape(list(looks.variants), figure.get_figwidth())
     # The layout makes room for one legend on each side, so the variants' is placed by hand.
     room = (lines + 1.9) * LEGEND_LINE_INCHES / figure.get_figheight()
     figure.set_layout_engine("constrained", rect=(0, room, 1, 1 - room))
-    figure.legend(keys.values(), keys, loc="lower center", ncols=len(keys), frameon=False)
+    figure.legend(keys.values(), keys, loc="lower center", handletextpad=0.3, **row)
     swatches = [Line2D([], [], color=colour, linewidth=6) for colour in looks.variants.values()]
     figure.legend(
         swatches,

@@ -1,21 +1,29 @@
 """Which figures a run has, and what is in each."""
 
+import textwrap
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import matplotlib
+from matplotlib.figure import Figure
 
-from spdm_bench.modes import BASELINE
+from spdm_bench.modes import BASELINE, OFFLOAD
 from spdm_bench.report.drawing import Plot, Point, draw, draw_panels
-from spdm_bench.report.wording import conditions, prefixed_text, ratio_text, value_text
+from spdm_bench.report.media_figure import draw_media
+from spdm_bench.report.split_figure import draw_splits
+from spdm_bench.report.wording import conditions, engine_note, prefixed_text, ratio_text, value_text
 from spdm_bench.results import Chart, Manifest, Metric
 from spdm_bench.summary import Row
+from spdm_bench.time_split import Split
 
 __all__ = ["Plot", "Point", "SavedFigure", "chart_plots", "draw", "metric_plot", "write_figures"]
 
 STYLE = {"font.size": 9, "text.parse_math": False, "pdf.fonttype": 42}
+NOTE_WIDTH = 100
 # By which way the headline is better, as one axis cannot say both.
 OVERVIEWS = {
     "higher": ("overview", "What each mode keeps of the baseline"),
@@ -35,43 +43,71 @@ class _Sketch:
     name: str
     title: str
     suite: str | None
-    plots: Sequence[Plot]
+    modes: Collection[str]
+    draw: Callable[[str], Figure]
+    """Takes the subtitle."""
 
 
-def write_figures(rows: Sequence[Row], manifest: Manifest, folder: Path) -> list[SavedFigure]:
+def write_figures(
+    rows: Sequence[Row], manifest: Manifest, folder: Path, splits: Sequence[Split] = ()
+) -> list[SavedFigure]:
     folder.mkdir(exist_ok=True)
     saved = []
-    for sketch in _sketches(rows, manifest):
-        if any(point.estimate for plot in sketch.plots for point in plot.points):
-            png = folder / f"{sketch.name}.png"
-            with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-                subtitle = conditions(manifest)
-                figure = draw_panels(sketch.title, sketch.plots, subtitle, manifest.variants)
-                figure.savefig(png, dpi=150)
-                # The layout is the slow part, and would come out the same.
-                figure.set_layout_engine("none")
-                # Without a date, the same samples give the same file.
-                figure.savefig(png.with_suffix(".pdf"), metadata={"CreationDate": None})
-            saved.append(SavedFigure(sketch.title, png, sketch.suite))
+    sketches = (*_dot_plots(rows, manifest), *_grids(rows, manifest), *_time_splits(splits))
+    for sketch in sketches:
+        png = folder / f"{sketch.name}.png"
+        subtitle = conditions(manifest)
+        if OFFLOAD in sketch.modes:
+            subtitle += "\n" + textwrap.fill(engine_note(manifest), NOTE_WIDTH)
+        with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+            figure = sketch.draw(subtitle)
+            figure.savefig(png, dpi=150)
+            # The layout is the slow part, and would come out the same.
+            figure.set_layout_engine("none")
+            # Without a date, the same samples give the same file.
+            figure.savefig(png.with_suffix(".pdf"), metadata={"CreationDate": None})
+        saved.append(SavedFigure(sketch.title, png, sketch.suite))
     return saved
 
 
-def _sketches(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
+def _dot_plots(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
+    def sketch(name: str, title: str, suite: str | None, *plots: Plot) -> Iterator[_Sketch]:
+        points = [point for plot in plots for point in plot.points]
+        if any(point.estimate for point in points):
+            drawn = partial(draw_panels, title, plots, variants=manifest.variants)
+            yield _Sketch(name, title, suite, {point.mode for point in points}, drawn)
+
     for better, (name, title) in OVERVIEWS.items():
-        plot = _overview(name, title, [row for row in rows if row.metric.better == better])
-        yield _Sketch(name, title, None, [plot])
+        shown = [row for row in rows if row.metric.better == better and not row.case.point]
+        yield from sketch(name, title, None, _overview(name, title, shown))
     by_metric: defaultdict[tuple[str, Metric], list[Row]] = defaultdict(list)
     for row in rows:
         if row.metric.plotted:
             by_metric[row.case.suite, row.metric].append(row)
     for (suite, metric), of in by_metric.items():
         plot = metric_plot(suite, metric, of)
-        yield _Sketch(plot.name, plot.title, suite, [plot])
+        yield from sketch(plot.name, plot.title, suite, plot)
     for layout in manifest.layouts:
         own = [row for row in rows if row.case.suite == layout.suite]
         for chart in layout.charts:
             name = f"{layout.suite}-{chart.name}"
-            yield _Sketch(name, chart.title, layout.suite, chart_plots(chart, own))
+            yield from sketch(name, chart.title, layout.suite, *chart_plots(chart, own))
+
+
+def _grids(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
+    title = "What each mode keeps of the baseline, by request size and medium"
+    shown = [row for row in rows if row.case.point and row.is_headline and row.mode != BASELINE]
+    for suite, group in groupby((row for row in shown if row.ratio), lambda row: row.case.suite):
+        own = list(group)
+        drawn = partial(draw_media, title, own, variants=manifest.variants)
+        yield _Sketch(f"{suite}-overhead", title, suite, {row.mode for row in own}, drawn)
+
+
+def _time_splits(splits: Sequence[Split]) -> Iterator[_Sketch]:
+    for suite, group in groupby(splits, lambda split: split.case.suite):
+        own, title = list(group), f"{suite.capitalize()}: where the time of a byte goes"
+        modes = {split.arm.mode for split in own}
+        yield _Sketch(f"{suite}-time-split", title, suite, modes, partial(draw_splits, title, own))
 
 
 def _overview(name: str, title: str, rows: Sequence[Row]) -> Plot:
@@ -86,6 +122,7 @@ def _overview(name: str, title: str, rows: Sequence[Row]) -> Plot:
             [own / baseline for own, baseline in row.pairs] if row.ratio else [],
             ratio_text(row.ratio) if row.ratio else "no ratio",
             row.variant,
+            row.bound.of_baseline if row.bound else None,
         )
         for row in compared
     ]
@@ -115,4 +152,7 @@ def chart_plots(chart: Chart, rows: Sequence[Row]) -> list[Plot]:
 
 
 def _point(row: Row, text: str) -> Point:
-    return Point(row.case.name, row.mode, row.mean, row.values, text or "not measured", row.variant)
+    text, bound = text or "not measured", row.bound.mean if row.bound else None
+    if row.bound:
+        text += f", {row.bound.reached.value:.0%} of bound"
+    return Point(row.case.name, row.mode, row.mean, row.values, text, row.variant, bound)

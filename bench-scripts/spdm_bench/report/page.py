@@ -7,12 +7,14 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from spdm_bench.modes import BASELINE, MODES
+from spdm_bench.crossover import crossovers
+from spdm_bench.modes import BASELINE, MODES, OFFLOAD
 from spdm_bench.report import tables, wording
 from spdm_bench.report.figures import SavedFigure
 from spdm_bench.results import CaseInfo, Metric, Run
 from spdm_bench.settings import as_text
 from spdm_bench.summary import Row
+from spdm_bench.time_split import time_splits
 
 Line = tuple[Metric, str, list[Row | None]]
 """A metric, a variant, and each mode's row."""
@@ -36,6 +38,9 @@ def write_page(run: Run, rows: Sequence[Row], figures: Sequence[SavedFigure], pa
         grid=_grid,
         figures=figures,
         evidence=_evidence(run),
+        crossovers=crossovers(rows),
+        splits=time_splits(run),
+        has_engine=OFFLOAD in run.manifest.modes,
         wording=wording,
         modes=MODES,
         baseline=BASELINE,

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from itertools import product
 
 from spdm_bench.results import CaseInfo, Layout, Manifest, Metric
-from spdm_bench.summary import Row
+from spdm_bench.statistics import Estimate
+from spdm_bench.summary import RIVALS, Row
+
+Rivalry = tuple[str, str]
+"""A mode, and the one that it is compared with."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,18 @@ def headlines(rows: Sequence[Row], manifest: Manifest) -> list[Row]:
         for row in rows
         if row.is_headline and (row.has_baseline or row.case.suite not in stepped)
     ]
+
+
+def rivalries(
+    rows: Sequence[Row],
+) -> tuple[list[Rivalry], dict[tuple[str, str], dict[Rivalry, Estimate]]]:
+    """The comparisons that `rows` have, and their ratios by case and variant."""
+    lines: defaultdict[tuple[str, str], dict[Rivalry, Estimate]] = defaultdict(dict)
+    for row in rows:
+        for rival, ratio in row.over.items():
+            lines[row.case.name, row.variant][row.mode, rival] = ratio
+    possible = ((mode, rival) for mode, rivals in RIVALS.items() for rival in rivals)
+    return [each for each in possible if any(each in line for line in lines.values())], lines
 
 
 def step_tables(

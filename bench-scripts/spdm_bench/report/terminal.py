@@ -9,13 +9,16 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.table import Column, Table
 
-from spdm_bench.modes import BASELINE
-from spdm_bench.report.tables import StepTable, absences, headlines, step_tables
+from spdm_bench.crossover import crossovers
+from spdm_bench.modes import BASELINE, OFFLOAD
+from spdm_bench.report.tables import StepTable, absences, headlines, rivalries, step_tables
 from spdm_bench.report.wording import (
     cell_text,
     conditions,
+    engine_note,
     failures_by_cause,
     ratio_text,
+    times_text,
     warnings,
 )
 from spdm_bench.results import COUNT, Run
@@ -37,6 +40,12 @@ def print_summary(run: Run, rows: Sequence[Row], console: Console) -> None:
             console.print(f"{', '.join(metrics)}: {note}.")
     if compared := headlines(rows, manifest):
         console.print(_comparison(compared, sweep=bool(manifest.variants)))
+    if rivalled := [row for row in compared if row.over and not row.case.point]:
+        console.print(_rivalries(rivalled))
+    for crossover in crossovers(rows):
+        console.print(crossover.sentence)
+    if OFFLOAD in manifest.modes:
+        console.print(engine_note(manifest), style="italic")
     console.print(f"{conditions(manifest)}; 95% intervals", style="italic")
     for warning in warnings(run):
         console.print(warning, style="yellow")
@@ -70,7 +79,9 @@ def _comparison(rows: Sequence[Row], *, sweep: bool) -> Table:
     names = [Column("case", no_wrap=True), Column("mode", no_wrap=True)]
     if sweep:
         names = [Column("case, mode and variant", overflow="fold")]
-    table = _table(*names, _number("n"), _number("mean"), _number("of baseline"))
+    bounded = any(row.bound for row in rows)
+    shares = ["of baseline", "of bound"] if bounded else ["of baseline"]
+    table = _table(*names, *map(_number, ("n", "mean", *shares)))
     for case, of in groupby(rows, lambda row: row.case.name):
         if sweep:
             table.add_row(case, style="bold")
@@ -80,5 +91,16 @@ def _comparison(rows: Sequence[Row], *, sweep: bool) -> Table:
                 str(len(row.values)),
                 f"{cell_text(row)} {row.metric.unit}" if row.mean else cell_text(row),
                 ratio_text(row.ratio) if row.ratio and row.mode != BASELINE else "",
+                *([ratio_text(row.bound.reached)] if row.bound else []),
             )
+    return table
+
+
+def _rivalries(rows: Sequence[Row]) -> Table:
+    columns, lines = rivalries(rows)
+    headings = (f"{mode}\nover {rival}" for mode, rival in columns)
+    table = _table(Column("case", overflow="fold"), *map(_number, headings))
+    for (case, variant), ratios in lines.items():
+        cells = (times_text(ratios[column]) if column in ratios else "" for column in columns)
+        table.add_row(f"{case} {variant}".rstrip(), *cells)
     return table

@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 
+from spdm_bench.media import MEDIA, RAM
+from spdm_bench.modes import OFFLOAD
 from spdm_bench.results import COUNT, Manifest, Run, Sample
+from spdm_bench.settings import ENGINE_SETTINGS
 from spdm_bench.statistics import Estimate
 from spdm_bench.summary import Row
 
@@ -57,12 +60,39 @@ def ratio_text(estimate: Estimate) -> str:
     return f"{percent(estimate.value)} ({low} to {high})"
 
 
+def times_text(estimate: Estimate) -> str:
+    text = f"{number(estimate.value)}x"
+    if estimate.interval is None:
+        return text
+    low, high = map(number, estimate.interval)
+    return f"{text} ({low} to {high})"
+
+
+def medium_text(name: str) -> str:
+    """With the byte rate, which is the limit in every case."""
+    rate = MEDIA[name].megabytes_per_second if name in MEDIA else 0
+    return f"{name} ({rate:,} MB/s)" if rate else name
+
+
+def engine_note(manifest: Manifest) -> str:
+    """What everything that shows `offload` has to say."""
+    rates, latencies = (str(manifest.settings.get(key, 0)).split(",") for key in ENGINE_SETTINGS)
+    speeds = " or ".join("the host's speed" if each == "0" else f"{each} MB/s" for each in rates)
+    return (
+        f"{OFFLOAD} is a model of hardware: an emulated engine at {speeds}, "
+        f"adding {' or '.join(latencies)} µs a batch"
+    )
+
+
 def conditions(manifest: Manifest) -> str:
     rounds = len(manifest.rounds)
     scale = "" if manifest.scale == 1 else f" at scale {manifest.scale:g}"
+    medium = str(manifest.settings.get("medium", RAM))
+    limited = medium != RAM and any(case.suite == "disk" for case in manifest.cases)
     return (
         f"{manifest.accelerator.upper()}, profile {manifest.profile}{scale}, "
         f"{rounds} round{'s' if rounds != 1 else ''}"
+        f"{f', suite disk on {medium_text(medium)}' if limited else ''}"
     )
 
 

@@ -1,10 +1,11 @@
 """fio on the raw virtio-blk disk: the four cases of the paper's appendix D.5."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
+from spdm_bench.counters import Traffic
 from spdm_bench.machine import CommandResult
-from spdm_bench.path_check import Traffic
+from spdm_bench.media import MEDIA, RAM
 from spdm_bench.processes import last_line
 from spdm_bench.results import CaseInfo, Metric
 from spdm_bench.workload import (
@@ -19,12 +20,31 @@ from spdm_bench.workload import (
 
 # Keeps TCG's first translation of the I/O path out of the measurement.
 WARM_UP_MS = 200
+# QEMU's throttle starts with credit for a tenth of a second, which the warm-up must use up.
+THROTTLED_WARM_UP_MS = 1000
+KIB, MIB = 1 << 10, 1 << 20
+SMALLEST_RECORD = 4 * KIB
 
 METRICS = (
     Metric(name="throughput", unit="MB/s", better="higher", plotted=True),
     Metric(name="iops", unit="1/s", better="higher"),
     Metric(name="latency", unit="us", better="lower", plotted=True),
 )
+
+
+@dataclass(frozen=True)
+class Job:
+    pattern: str
+    request_bytes: int
+    sync_every: int = 0
+
+    @property
+    def seeks(self) -> bool:
+        """Whether each request that the throttle sees stands for one seek, in every mode.
+
+        An SPDM driver splits a larger request, and would pay a seek for each record.
+        """
+        return self.pattern.startswith("rand") and self.request_bytes <= SMALLEST_RECORD
 
 
 def parse_fio(result: CommandResult) -> Measurement:
@@ -57,12 +77,18 @@ def parse_fio(result: CommandResult) -> Measurement:
     )
 
 
-def _measure(job: Sequence[str], trial: Trial) -> Measurement:
+def run_fio(job: Job, medium: str, trial: Trial) -> Measurement:
     settings = trial.machine.settings
-    # With a queue, fio would credit the measurement with requests that the warm-up had submitted.
-    engine = ["--ioengine=libaio", f"--iodepth={settings.queue_depth}"]
-    if settings.queue_depth == 1:
-        engine = ["--ioengine=psync", f"--ramp_time={WARM_UP_MS}ms"]
+    trial.machine.throttle_disk(MEDIA[medium], limit_requests=job.seeks)
+    queued = settings.queue_depth > 1
+    engine = ["--ioengine=psync"]
+    warm_up = WARM_UP_MS
+    if queued:
+        engine = ["--ioengine=libaio", f"--iodepth={settings.queue_depth}"]
+        # fio would credit the measurement with requests that the warm-up had submitted.
+        warm_up = 0
+    if medium != RAM:
+        warm_up = THROTTLED_WARM_UP_MS
     command = [
         "fio",
         "--output-format=json",
@@ -71,19 +97,29 @@ def _measure(job: Sequence[str], trial: Trial) -> Measurement:
         "--allow_file_create=0",
         "--direct=1",
         *engine,
+        f"--ramp_time={warm_up}ms",
         "--time_based",
         f"--runtime={round(trial.seconds * 1000)}ms",
         f"--randseed={settings.seed}",
         # These two shorten fio's start, which is slow under TCG.
         "--clocksource=clock_gettime",
         "--thread",
-        *job,
+        f"--rw={job.pattern}",
+        f"--blocksize={job.request_bytes}",
+        f"--fsync={job.sync_every}",
     ]
-    return parse_fio(trial.run_tool(command))
+    measurement = parse_fio(trial.run_tool(command))
+    if queued and warm_up and (throughput := measurement.values["throughput"]):
+        # fio's count leaves out the requests in flight when the warm-up ends. Its bytes do not.
+        measurement.values["iops"] = throughput * 1e6 / job.request_bytes
+    return measurement
 
 
-def _case(name: str, description: str, pattern: str, block_size: str, sync_every: int) -> Case:
-    job = (f"--rw={pattern}", f"--blocksize={block_size}", f"--fsync={sync_every}")
+def _measure(job: Job, trial: Trial) -> Measurement:
+    return run_fio(job, trial.machine.settings.medium, trial)
+
+
+def _case(name: str, description: str, job: Job) -> Case:
     info = CaseInfo(suite="disk", name=name, description=description, metrics=METRICS)
     return Case(info, ("disk",), partial(_measure, job))
 
@@ -92,9 +128,9 @@ SUITE = Suite(
     "disk",
     "fio on the virtio-blk disk",
     (
-        _case("fio-seq-read", "sequential 1 MiB reads", "read", "1024k", 10_000),
-        _case("fio-seq-write", "sequential 1 MiB writes", "write", "1024k", 10_000),
-        _case("fio-rand-read", "random 4 KiB reads", "randread", "4k", 1),
-        _case("fio-rand-rw", "random 4 KiB reads and synced writes", "randrw", "4k", 1),
+        _case("fio-seq-read", "sequential 1 MiB reads", Job("read", MIB, 10_000)),
+        _case("fio-seq-write", "sequential 1 MiB writes", Job("write", MIB, 10_000)),
+        _case("fio-rand-read", "random 4 KiB reads", Job("randread", 4 * KIB, 1)),
+        _case("fio-rand-rw", "random 4 KiB reads and synced writes", Job("randrw", 4 * KIB, 1)),
     ),
 )
