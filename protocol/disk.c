@@ -16,13 +16,3 @@ const struct spdm_disk_request *spdm_disk_parse_request(const uint8_t *payload, 
 		return NULL;
 	return request;
 }
-
-const uint8_t *spdm_disk_parse_response(const uint8_t *payload, size_t size, uint64_t id,
-					size_t length)
-{
-	const struct spdm_disk_response *response = (const void *)payload;
-
-	if (size != sizeof(*response) + length || response->id != id)
-		return NULL;
-	return payload + sizeof(*response);
-}

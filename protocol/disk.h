@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The requests and responses inside a disk's records. */
+/* The requests inside a disk's records. */
 #ifndef SPDM_DISK_H
 #define SPDM_DISK_H
 
@@ -11,9 +11,5 @@
  */
 const struct spdm_disk_request *spdm_disk_parse_request(const uint8_t *payload, size_t size,
 							size_t record_size);
-
-/* Returns the @length bytes that answer request @id, or NULL if the payload is not that. */
-const uint8_t *spdm_disk_parse_response(const uint8_t *payload, size_t size, uint64_t id,
-					size_t length);
 
 #endif

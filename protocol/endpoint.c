@@ -302,6 +302,9 @@ struct spdm_traffic spdm_endpoint_traffic(const struct spdm_endpoint *endpoint)
 		traffic.records_opened += session->rx.records;
 		traffic.bytes_sealed += session->tx.bytes;
 		traffic.bytes_opened += session->rx.bytes;
+		traffic.cipher_ns += spdm_ticks_to_ns(session->tx.cipher_ticks +
+						      session->rx.cipher_ticks);
+		traffic.copy_ns += spdm_ticks_to_ns(session->tx.copy_ticks + session->rx.copy_ticks);
 	}
 	return traffic;
 }

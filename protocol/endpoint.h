@@ -101,6 +101,8 @@ struct spdm_traffic {
 	uint64_t records_opened;
 	uint64_t bytes_sealed;
 	uint64_t bytes_opened;
+	uint64_t cipher_ns;
+	uint64_t copy_ns;
 };
 
 /*

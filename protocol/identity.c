@@ -28,7 +28,7 @@ static size_t chain_header_size(const struct spdm_identity *identity)
 	return sizeof(spdm_cert_chain_t) + libspdm_get_hash_size(identity->hash);
 }
 
-static int random_bytes(void *unused, unsigned char *buffer, size_t size)
+int spdm_mbedtls_random(void *unused, unsigned char *buffer, size_t size)
 {
 	return spdm_random(buffer, size) ? 0 : -1;
 }
@@ -126,10 +126,10 @@ static const char *load_key(struct spdm_identity *identity,
 
 	mbedtls_pk_init(&parsed);
 	if (mbedtls_pk_parse_key(&parsed, key->data, key->size, NULL, 0,
-				 random_bytes, NULL)) {
+				 spdm_mbedtls_random, NULL)) {
 		cause = "key.der is not a private key in DER";
 	} else if (!identity->is_impostor &&
-		   mbedtls_pk_check_pair(&leaf->pk, &parsed, random_bytes, NULL)) {
+		   mbedtls_pk_check_pair(&leaf->pk, &parsed, spdm_mbedtls_random, NULL)) {
 		cause = "key.der does not match the last certificate of chain.der";
 	} else {
 		cause = import_key(identity, &parsed);

@@ -54,4 +54,7 @@ const char *spdm_identity_verify_peer(struct spdm_identity *identity,
 
 void spdm_identity_destroy(struct spdm_identity *identity);
 
+/* spdm_random(), in the form that MbedTLS takes. */
+int spdm_mbedtls_random(void *unused, unsigned char *buffer, size_t size);
+
 #endif

@@ -25,6 +25,12 @@ static inline uint32_t spdm_ring_pending(const struct spdm_ring *ring,
 	return pending < ring->size ? pending : ring->size;
 }
 
+/* Frames gather in a record up to this payload. A longer frame goes alone. */
+static inline size_t spdm_nic_payload_limit(unsigned int record_kib)
+{
+	return record_kib ? record_kib * 1024 : SPDM_MAX_PAYLOAD;
+}
+
 void spdm_ring_put(struct spdm_ring *ring, uint8_t *record, uint32_t size);
 
 /*

@@ -12,6 +12,22 @@ bool spdm_random(void *buffer, size_t size);
 /* Seconds since 1970, for the validity of certificates. */
 long spdm_time(long *unused);
 
+/* A clock that is cheap enough to read around each record, even under TCG. */
+#ifdef __KERNEL__
+#define spdm_ticks()	__builtin_ia32_rdtsc()
+#else
+uint64_t spdm_ticks(void);
+#endif
+uint64_t spdm_ticks_to_ns(uint64_t ticks);
+
+/* Adds the ticks that @copy takes to @total. */
+#define SPDM_COPYING(total, copy) do {			\
+	uint64_t copy_start = spdm_ticks();		\
+							\
+	copy;						\
+	(total) += spdm_ticks() - copy_start;		\
+} while (0)
+
 /* A cipher, as fast as this end can do it, with its key expanded once. */
 struct spdm_aead;
 

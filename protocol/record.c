@@ -31,14 +31,15 @@ bool spdm_stream_init(struct spdm_stream *stream, enum spdm_data_path path,
 {
 	*stream = (struct spdm_stream){
 		.path = path,
+		.cipher = cipher,
 		.key_size = libspdm_get_aead_key_size(cipher),
 		.carries_requests = carries_requests,
 	};
 	if (path == SPDM_PATH_SECURE)
 		stream->aead = spdm_aead_create(cipher);
-	else
+	else if (path == SPDM_PATH_PORTABLE)
 		stream->scratch = spdm_calloc(1, SPDM_MAX_RECORD);
-	return stream->aead || stream->scratch;
+	return stream->aead || stream->scratch || path == SPDM_PATH_OFFLOAD;
 }
 
 void spdm_stream_destroy(struct spdm_stream *stream)
@@ -55,20 +56,19 @@ bool spdm_stream_bind(struct spdm_stream *stream, void *session,
 	libspdm_secured_message_context_t *context = session;
 	libspdm_session_info_struct_application_secret_t *secret =
 		&context->application_secret;
-	const uint8_t *key;
 
 	if (stream->carries_requests) {
-		key = secret->request_data_encryption_key;
+		stream->key = secret->request_data_encryption_key;
 		stream->salt = secret->request_data_salt;
 		stream->sequence = &secret->request_data_sequence_number;
 	} else {
-		key = secret->response_data_encryption_key;
+		stream->key = secret->response_data_encryption_key;
 		stream->salt = secret->response_data_salt;
 		stream->sequence = &secret->response_data_sequence_number;
 	}
 	stream->session_id = session_id;
 	stream->session = NULL;
-	if (stream->aead && !spdm_aead_set_key(stream->aead, key, stream->key_size))
+	if (stream->aead && !spdm_aead_set_key(stream->aead, stream->key, stream->key_size))
 		return false;
 	stream->session = session;
 	return true;
@@ -156,7 +156,7 @@ static bool open_portable(struct spdm_stream *stream, uint8_t *record,
 	       LIBSPDM_STATUS_SUCCESS;
 }
 
-static const char *check_usable(const struct spdm_stream *stream)
+const char *spdm_stream_check(const struct spdm_stream *stream)
 {
 	const libspdm_secured_message_context_t *session = stream->session;
 
@@ -173,7 +173,8 @@ const char *spdm_stream_seal(struct spdm_stream *stream, uint8_t *record,
 {
 	struct spdm_data_header *data = (void *)(record + HEADER_SIZE);
 	size_t text_size = sizeof(*data) + payload_size;
-	const char *cause = check_usable(stream);
+	const char *cause = spdm_stream_check(stream);
+	uint64_t start;
 	bool sealed;
 
 	if (cause)
@@ -185,10 +186,12 @@ const char *spdm_stream_seal(struct spdm_stream *stream, uint8_t *record,
 	data->length = PREFIX_SIZE + payload_size;
 	data->mctp_type = SPDM_MCTP_VENDOR_PCI;
 	data->vendor = SPDM_NO_VENDOR;
+	start = spdm_ticks();
 	if (stream->path == SPDM_PATH_SECURE)
 		sealed = seal_secure(stream, record, text_size, record_size);
 	else
 		sealed = seal_portable(stream, record, text_size, record_size);
+	stream->cipher_ticks += spdm_ticks() - start;
 	if (!sealed)
 		return "the cipher failed";
 
@@ -202,8 +205,9 @@ const char *spdm_stream_open(struct spdm_stream *stream, uint8_t *record,
 {
 	const struct spdm_record_header *header = (void *)record;
 	const struct spdm_data_header *data = (void *)(record + HEADER_SIZE);
-	const char *cause = check_usable(stream);
+	const char *cause = spdm_stream_check(stream);
 	size_t text_size;
+	uint64_t start;
 	bool authentic;
 
 	if (cause)
@@ -219,10 +223,12 @@ const char *spdm_stream_open(struct spdm_stream *stream, uint8_t *record,
 		return "a record is out of sequence";
 
 	text_size = header->length - SPDM_TAG_SIZE;
+	start = spdm_ticks();
 	if (stream->path == SPDM_PATH_SECURE)
 		authentic = open_secure(stream, record, text_size);
 	else
 		authentic = open_portable(stream, record, text_size);
+	stream->cipher_ticks += spdm_ticks() - start;
 	if (!authentic)
 		return "a record failed authentication";
 
@@ -241,6 +247,8 @@ const char *spdm_stream_open(struct spdm_stream *stream, uint8_t *record,
 
 const char *spdm_stream_cipher(const struct spdm_stream *stream)
 {
+	if (stream->path == SPDM_PATH_OFFLOAD)
+		return "spdm-engine";
 	return stream->aead ? spdm_aead_name(stream->aead) : "libspdm-mbedtls";
 }
 
@@ -250,6 +258,7 @@ const char *spdm_data_path_name(enum spdm_data_path path)
 		[SPDM_PATH_OFF] = "off",
 		[SPDM_PATH_SECURE] = "secure",
 		[SPDM_PATH_PORTABLE] = "portable",
+		[SPDM_PATH_OFFLOAD] = "offload",
 	};
 
 	return names[path];
@@ -257,7 +266,7 @@ const char *spdm_data_path_name(enum spdm_data_path path)
 
 bool spdm_data_path_by_name(const char *name, enum spdm_data_path *path)
 {
-	for (*path = SPDM_PATH_OFF; *path <= SPDM_PATH_PORTABLE; ++*path) {
+	for (*path = SPDM_PATH_OFF; *path <= SPDM_PATH_OFFLOAD; ++*path) {
 		if (!strcmp(name, spdm_data_path_name(*path)))
 			return true;
 	}

@@ -18,16 +18,21 @@
  */
 struct spdm_stream {
 	enum spdm_data_path path;
+	enum spdm_cipher cipher;
 	size_t key_size;
 	bool carries_requests;
 	uint32_t session_id;
 	void *session;		/* libspdm's keys and counters; NULL if unbound */
+	const uint8_t *key;
 	const uint8_t *salt;
 	uint64_t *sequence;
 	struct spdm_aead *aead;	/* secure path */
 	uint8_t *scratch;	/* portable path */
 	uint64_t records;
 	uint64_t bytes;
+	/* Spent on data records: in the cipher, and by callers in copies. */
+	uint64_t cipher_ticks;
+	uint64_t copy_ticks;
 };
 
 /* The functions that can fail for several reasons return the cause, or NULL. */
@@ -40,6 +45,9 @@ void spdm_stream_destroy(struct spdm_stream *stream);
 bool spdm_stream_bind(struct spdm_stream *stream, void *session,
 		      uint32_t session_id);
 void spdm_stream_unbind(struct spdm_stream *stream);
+
+/* Why the stream can take no record. On the offload path the engine does the rest. */
+const char *spdm_stream_check(const struct spdm_stream *stream);
 
 /*
  * The payload lies at SPDM_PAYLOAD_OFFSET in @record, which has room for

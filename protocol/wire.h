@@ -17,11 +17,12 @@
 
 #define SPDM_PACKED __attribute__((__packed__))
 
-/* How a device's data records are sealed. Both ways make the same format. */
+/* How a device's data records are sealed. All ways make the same format. */
 enum spdm_data_path {
 	SPDM_PATH_OFF,
 	SPDM_PATH_SECURE,
 	SPDM_PATH_PORTABLE,
+	SPDM_PATH_OFFLOAD,	/* for kernel drivers alone */
 };
 
 /* Records */
@@ -67,6 +68,14 @@ enum spdm_cipher {
 /* A record's length field has 16 bits, so 64 KiB of payload does not fit. */
 #define SPDM_MAX_PAYLOAD	(63 * 1024)
 #define SPDM_MAX_RECORD		SPDM_RECORD_SIZE(SPDM_MAX_PAYLOAD)
+
+/* A user may limit a record's data to whole pages. Zero leaves it to the data path. */
+#define SPDM_RECORD_KIB_RULE	"0, or a multiple of 4 up to 60"
+
+static inline bool spdm_record_kib_is_valid(unsigned int kib)
+{
+	return kib % 4 == 0 && kib <= 60;
+}
 
 /* The most that an SPDM request or response takes on the bus. */
 #define SPDM_MAX_CONTROL	4096

@@ -26,6 +26,11 @@ static const char *in_step(struct spdm_requester *requester, const char *step, c
 	return requester->failure_text;
 }
 
+static const char *follow_keys(struct spdm_channel *channel)
+{
+	return spdm_lane_follow_key(&channel->tx) ?: spdm_lane_follow_key(&channel->rx);
+}
+
 static const char *authenticate(struct spdm_requester *requester)
 {
 	struct spdm_connection *connection = &requester->connection;
@@ -71,7 +76,7 @@ const char *spdm_handshake(struct spdm_requester *requester)
 	for (unsigned int i = 0; !cause && i < connection->endpoint.config.session_count; i++) {
 		cause = in_step(requester, "key exchange",
 				spdm_exchange_keys(connection, i, kind) ?: recognise(requester) ?:
-				spdm_finish(connection, i));
+				spdm_finish(connection, i) ?: follow_keys(&requester->channels[i]));
 		requester->handshakes += !cause;
 	}
 	return cause;
@@ -79,7 +84,8 @@ const char *spdm_handshake(struct spdm_requester *requester)
 
 const char *spdm_renew_keys(struct spdm_requester *requester, unsigned int index)
 {
-	const char *cause = spdm_update_keys(&requester->connection, index);
+	const char *cause = spdm_update_keys(&requester->connection, index) ?:
+			    follow_keys(&requester->channels[index]);
 
 	requester->key_updates += !cause;
 	return in_step(requester, "key update", cause);
@@ -91,6 +97,15 @@ const char *spdm_keep_alive(struct spdm_requester *requester, unsigned int index
 
 	requester->heartbeats += !cause;
 	return in_step(requester, "heartbeat", cause);
+}
+
+void spdm_forget_sessions(struct spdm_requester *requester)
+{
+	struct spdm_endpoint *endpoint = &requester->connection.endpoint;
+
+	spdm_endpoint_reset(endpoint);
+	for (unsigned int i = 0; i < endpoint->config.session_count; i++)
+		follow_keys(&requester->channels[i]);
 }
 
 /* The device is reset next, so an END_SESSION that is lost does no harm. */

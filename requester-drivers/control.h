@@ -10,6 +10,9 @@ const char *spdm_renew_keys(struct spdm_requester *requester, unsigned int index
 const char *spdm_keep_alive(struct spdm_requester *requester, unsigned int index);
 void spdm_end_sessions(struct spdm_requester *requester);
 
+/* Wipes every key, without a word to the device. */
+void spdm_forget_sessions(struct spdm_requester *requester);
+
 /* Given the choice, a driver uses certificates. */
 static inline bool spdm_uses_psk(const struct spdm_requester *requester)
 {

@@ -40,12 +40,18 @@ static struct e1000_spdm *spdm_of(struct spdm_requester *requester)
 
 static void write_tx_ring(struct spdm_ring *ring, u32 offset, void *buffer, u32 length)
 {
-	memcpy(container_of(ring, struct e1000_spdm, tx)->area->tx_ring + offset, buffer, length);
+	struct e1000_spdm *spdm = container_of(ring, struct e1000_spdm, tx);
+
+	SPDM_COPYING(spdm->channel->tx.stream->copy_ticks,
+		     memcpy(spdm->area->tx_ring + offset, buffer, length));
 }
 
 static void read_rx_ring(struct spdm_ring *ring, u32 offset, void *buffer, u32 length)
 {
-	memcpy(buffer, container_of(ring, struct e1000_spdm, rx)->area->rx_ring + offset, length);
+	struct e1000_spdm *spdm = container_of(ring, struct e1000_spdm, rx);
+
+	SPDM_COPYING(spdm->channel->rx.stream->copy_ticks,
+		     memcpy(buffer, spdm->area->rx_ring + offset, length));
 }
 
 static u32 tx_pending(struct e1000_spdm *spdm)
@@ -68,7 +74,7 @@ static void flush_tx(struct e1000_spdm *spdm)
 	size_t size;
 
 	if (spdm->tx_gathered && spdm_seal(spdm->channel, spdm->tx_gathered, &size)) {
-		spdm_ring_put(&spdm->tx, spdm->channel->tx_record, size);
+		spdm_ring_put(&spdm->tx, spdm->channel->tx.record, size);
 		writel(spdm->tx.position, spdm->registers + SPDM_NIC_REG_TX_PRODUCED);
 	}
 	spdm->tx_gathered = 0;
@@ -101,12 +107,13 @@ static bool gather(struct e1000_spdm *spdm, struct sk_buff *skb)
 	if (skb->ip_summed == CHECKSUM_PARTIAL &&
 	    skb_checksum_start_offset(skb) + skb->csum_offset > U8_MAX && skb_checksum_help(skb))
 		return false;
-	if (spdm->tx_gathered + sizeof(*frame) + skb->len > SPDM_MAX_PAYLOAD)
+	if (spdm->tx_gathered + sizeof(*frame) + skb->len > spdm_nic_payload_limit(spdm_record_kib))
 		flush_tx(spdm);
 
-	frame = spdm_tx_payload(spdm->channel) + spdm->tx_gathered;
+	frame = spdm_payload(&spdm->channel->tx) + spdm->tx_gathered;
 	*frame = (struct spdm_frame_header){ .length = skb->len };
-	skb_copy_bits(skb, 0, frame + 1, skb->len);
+	SPDM_COPYING(spdm->channel->tx.stream->copy_ticks,
+		     skb_copy_bits(skb, 0, frame + 1, skb->len));
 	if (skb->ip_summed == CHECKSUM_PARTIAL) {
 		frame->offloads = SPDM_FRAME_CHECKSUM;
 		frame->checksum_start = skb_checksum_start_offset(skb);
@@ -170,14 +177,15 @@ static void queue_frame(struct e1000_spdm *spdm, const struct spdm_frame_header 
 		spdm->netdev->stats.rx_dropped++;
 		return;
 	}
-	skb_put_data(skb, frame + 1, frame->length);
+	SPDM_COPYING(spdm->channel->rx.stream->copy_ticks,
+		     skb_put_data(skb, frame + 1, frame->length));
 	skb_queue_tail(&spdm->received, skb);
 }
 
 /* Returns false if there was no record to open, or if it was bad. */
 static bool open_next_record(struct e1000_spdm *spdm)
 {
-	const u8 *payload = spdm_rx_payload(spdm->channel);
+	const u8 *payload = spdm_payload(&spdm->channel->rx);
 	u32 produced = READ_ONCE(spdm->area->rx_produced);
 	size_t size, remaining;
 	const char *cause;
@@ -186,7 +194,7 @@ static bool open_next_record(struct e1000_spdm *spdm)
 		return false;
 	/* The device writes a record before the position that covers it. */
 	dma_rmb();
-	cause = spdm_ring_take(&spdm->rx, produced, spdm->channel->rx_record, &size);
+	cause = spdm_ring_take(&spdm->rx, produced, spdm->channel->rx.record, &size);
 	if (!cause && !spdm_open(spdm->channel, size, &remaining))
 		return false;
 	while (!cause && remaining) {
@@ -400,7 +408,8 @@ int e1000_spdm_attach(struct e1000_adapter *adapter)
 		return error;
 	}
 	/* The stack's limit leaves out the link's header. */
-	netif_set_tso_max_size(spdm->netdev, SPDM_MAX_FRAME - VLAN_ETH_HLEN - VLAN_HLEN);
+	netif_set_tso_max_size(spdm->netdev, spdm_nic_payload_limit(spdm_record_kib) -
+			       sizeof(struct spdm_frame_header) - VLAN_ETH_HLEN - VLAN_HLEN);
 	writel(true, spdm->registers + SPDM_NIC_REG_RX_ENABLE);
 	adapter->spdm = spdm;
 	spdm_start_maintenance(&spdm->requester);

@@ -92,18 +92,17 @@ static void renew_worn_keys(struct spdm_requester *requester)
 
 static void recover(struct spdm_requester *requester)
 {
-	struct spdm_endpoint *endpoint = &requester->connection.endpoint;
 	const char *cause = requester->failure;
 
 	/* Whoever was sealing or opening when the fault came is done after this. */
 	synchronize_rcu_expedited();
-	spdm_endpoint_reset(endpoint);
+	spdm_forget_sessions(requester);
 	for (unsigned int attempt = 0; cause && attempt < spdm_retries(); attempt++) {
 		msleep(attempt * attempt * BACK_OFF_MS);
 		cause = requester->ops->reset(requester) ?: spdm_handshake(requester);
 		if (cause) {
 			dev_warn(requester->dev, "spdm: no new session: %s\n", cause);
-			spdm_endpoint_reset(endpoint);
+			spdm_forget_sessions(requester);
 		}
 	}
 	if (cause) {

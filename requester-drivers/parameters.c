@@ -11,6 +11,7 @@
 
 enum spdm_data_path spdm_disk_path;
 enum spdm_data_path spdm_nic_path;
+unsigned int spdm_record_kib;
 static unsigned int rekey_records = MAX_REKEY_RECORDS;
 static unsigned int retries = 3;
 static struct spdm_policy policy;
@@ -23,7 +24,7 @@ static int set_path(const char *name, const struct kernel_param *parameter)
 	if (name && spdm_data_path_by_name(name, chosen))
 		return 0;
 	/* The boot goes on after a bad value, and a typo must not mean plaintext. */
-	pr_err("%s must be off, secure or portable; using secure\n", parameter->name);
+	pr_err("%s must be off, secure, portable or offload; using secure\n", parameter->name);
 	*chosen = SPDM_PATH_SECURE;
 	return -EINVAL;
 }
@@ -42,9 +43,9 @@ static const struct kernel_param_ops path_ops = {
 };
 
 module_param_cb(disk, &path_ops, &spdm_disk_path, 0444);
-MODULE_PARM_DESC(disk, "Data path of every virtio-blk disk: off, secure or portable");
+MODULE_PARM_DESC(disk, "Data path of every virtio-blk disk: off, secure, portable or offload");
 module_param_cb(nic, &path_ops, &spdm_nic_path, 0444);
-MODULE_PARM_DESC(nic, "Data path of every e1000: off, secure or portable");
+MODULE_PARM_DESC(nic, "Data path of every e1000: off, secure, portable or offload");
 
 static enum spdm_choice choice_of(const struct kernel_param *parameter)
 {
@@ -90,6 +91,26 @@ const struct spdm_policy *spdm_guest_policy(void)
 {
 	return policy_misspelt ? NULL : &policy;
 }
+
+static int set_record_kib(const char *value, const struct kernel_param *parameter)
+{
+	unsigned int kib;
+
+	if (kstrtouint(value, 10, &kib) || !spdm_record_kib_is_valid(kib)) {
+		pr_err("%s must be " SPDM_RECORD_KIB_RULE "\n", parameter->name);
+		return -EINVAL;
+	}
+	spdm_record_kib = kib;
+	return 0;
+}
+
+static const struct kernel_param_ops record_kib_ops = {
+	.set = set_record_kib,
+	.get = param_get_uint,
+};
+
+module_param_cb(record_kib, &record_kib_ops, &spdm_record_kib, 0444);
+MODULE_PARM_DESC(record_kib, "The most data in a record (" SPDM_RECORD_KIB_RULE ")");
 
 static int set_rekey_records(const char *value, const struct kernel_param *parameter)
 {

@@ -8,6 +8,9 @@
 extern enum spdm_data_path spdm_disk_path;
 extern enum spdm_data_path spdm_nic_path;
 
+/* The most data in a record, or 0 for as much as the data path takes. */
+extern unsigned int spdm_record_kib;
+
 /* NULL if a parameter was misspelt: no default stands in for what was meant. */
 const struct spdm_policy *spdm_guest_policy(void);
 

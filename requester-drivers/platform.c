@@ -3,6 +3,7 @@
 #include <crypto/aead.h>
 #include <crypto/internal/simd.h>
 #include <asm/simd.h>
+#include <asm/tsc.h>
 #include <linux/delay.h>
 #include <linux/random.h>
 #include <linux/scatterlist.h>
@@ -33,6 +34,11 @@ bool spdm_random(void *buffer, size_t size)
 long spdm_time(long *unused)
 {
 	return ktime_get_real_seconds();
+}
+
+uint64_t spdm_ticks_to_ns(uint64_t ticks)
+{
+	return mul_u64_u32_div(ticks, NSEC_PER_MSEC, tsc_khz);
 }
 
 struct tm *mbedtls_platform_gmtime_r(const mbedtls_time_t *time, struct tm *result)

@@ -1,60 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <linux/sizes.h>
-#include <linux/slab.h>
-
 #include "control.h"
 #include "credentials.h"
 #include "maintenance.h"
 #include "sysfs.h"
 
-/*
- * The crypto API allocates a bounce block wherever an AES block straddles two
- * pages. Starting a record here aligns its ciphertext, so that none does.
- */
-#define RECORD_OFFSET	(16 - sizeof(struct spdm_record_header))
-#define STAGING_SIZE	SZ_64K
-
-static_assert(RECORD_OFFSET + SPDM_MAX_RECORD <= STAGING_SIZE);
-
-static bool note_record(struct spdm_channel *channel, const struct spdm_stream *stream,
-			const char *cause)
+static bool note_records(struct spdm_channel *channel, const struct spdm_lane *lane,
+			 const char *cause)
 {
 	if (cause)
 		spdm_fail(channel->requester, cause);
-	else if (spdm_key_is_worn(stream))
+	else if (spdm_key_is_worn(lane->stream))
 		spdm_ask_for_maintenance(channel->requester);
 	return !cause;
 }
 
 bool spdm_seal(struct spdm_channel *channel, size_t payload_size, size_t *record_size)
 {
-	struct spdm_stream *tx = &channel->session->tx;
-
 	return !spdm_has_failed(channel->requester) &&
-	       note_record(channel, tx,
-			   spdm_stream_seal(tx, channel->tx_record, payload_size, record_size));
+	       note_records(channel, &channel->tx,
+			    spdm_lane_pass(&channel->tx, true, payload_size, record_size));
 }
 
 bool spdm_open(struct spdm_channel *channel, size_t record_size, size_t *payload_size)
 {
-	struct spdm_stream *rx = &channel->session->rx;
-
 	return !spdm_has_failed(channel->requester) &&
-	       note_record(channel, rx,
-			   spdm_stream_open(rx, channel->rx_record, record_size, payload_size));
+	       note_records(channel, &channel->rx,
+			    spdm_lane_pass(&channel->rx, false, record_size, payload_size));
 }
 
-static u8 *allocate_record(void)
+bool spdm_pass_batch(struct spdm_channel *channel, struct spdm_lane *lane)
 {
-	u8 *staging = kmalloc(STAGING_SIZE, GFP_KERNEL);
-
-	return staging ? staging + RECORD_OFFSET : NULL;
-}
-
-static void free_record(u8 *record)
-{
-	if (record)
-		kfree_sensitive(record - RECORD_OFFSET);
+	return !spdm_has_failed(channel->requester) &&
+	       note_records(channel, lane, spdm_lane_run_batch(lane));
 }
 
 static const char *prepare(struct spdm_requester *requester, unsigned int channels)
@@ -67,24 +44,23 @@ static const char *prepare(struct spdm_requester *requester, unsigned int channe
 		.path = requester->path,
 		.session_count = channels,
 	};
+	const char *cause;
 
 	if (!spdm_guest_policy())
 		return "an spdm. parameter of the kernel is misspelt";
 	config.policy = *spdm_guest_policy();
 	if (!credentials)
 		return "no chain.der, key.der and root.der in /lib/firmware/spdm";
-	for (unsigned int i = 0; i < channels; i++) {
+	cause = spdm_endpoint_init(endpoint, &config);
+	for (unsigned int i = 0; !cause && i < channels; i++) {
 		struct spdm_channel *channel = &requester->channels[i];
 
 		channel->requester = requester;
-		channel->session = &endpoint->sessions[i];
-		channel->tx_record = allocate_record();
-		channel->rx_record = allocate_record();
-		if (!channel->tx_record || !channel->rx_record)
-			return "out of memory";
+		cause = spdm_lane_init(&channel->tx, &endpoint->sessions[i].tx) ?:
+			spdm_lane_init(&channel->rx, &endpoint->sessions[i].rx);
 	}
 	requester->connection.reference = credentials[SPDM_REFERENCE];
-	return spdm_endpoint_init(endpoint, &config) ?: spdm_endpoint_load(endpoint, credentials);
+	return cause ?: spdm_endpoint_load(endpoint, credentials);
 }
 
 void spdm_requester_init(struct spdm_requester *requester, struct device *dev,
@@ -130,7 +106,7 @@ void spdm_requester_destroy(struct spdm_requester *requester)
 	spdm_sysfs_remove(requester);
 	spdm_endpoint_destroy(&requester->connection.endpoint);
 	for (unsigned int i = 0; i < SPDM_MAX_SESSIONS; i++) {
-		free_record(requester->channels[i].tx_record);
-		free_record(requester->channels[i].rx_record);
+		spdm_lane_destroy(&requester->channels[i].tx);
+		spdm_lane_destroy(&requester->channels[i].rx);
 	}
 }

@@ -13,6 +13,7 @@
 #include <linux/device.h>
 #include <linux/workqueue.h>
 
+#include "lane.h"
 #include "protocol/requester/steps.h"
 
 #define SPDM_CONTROL_TIMEOUT_MS	10000
@@ -46,10 +47,8 @@ struct spdm_requester_ops {
 
 struct spdm_channel {
 	struct spdm_requester *requester;
-	struct spdm_session *session;
-	/* Private memory, SPDM_MAX_RECORD each. No device is ever handed it. */
-	u8 *tx_record;
-	u8 *rx_record;
+	struct spdm_lane tx;
+	struct spdm_lane rx;
 };
 
 struct spdm_requester {
@@ -110,18 +109,9 @@ static inline bool spdm_has_failed(const struct spdm_requester *requester)
 	return smp_load_acquire(&requester->failure);
 }
 
-static inline void *spdm_tx_payload(const struct spdm_channel *channel)
-{
-	return channel->tx_record + SPDM_PAYLOAD_OFFSET;
-}
-
-static inline void *spdm_rx_payload(const struct spdm_channel *channel)
-{
-	return channel->rx_record + SPDM_PAYLOAD_OFFSET;
-}
-
-/* These work in place on the channel's records, and fail the session on error. */
+/* These fail the session on error. The first two work in place on a lane's record. */
 bool spdm_seal(struct spdm_channel *channel, size_t payload_size, size_t *record_size);
 bool spdm_open(struct spdm_channel *channel, size_t record_size, size_t *payload_size);
+bool spdm_pass_batch(struct spdm_channel *channel, struct spdm_lane *lane);
 
 #endif

@@ -3,17 +3,25 @@
 #include <linux/kobject.h>
 #include <linux/slab.h>
 
+#include "cipher_trial.h"
 #include "control.h"
 #include "sysfs.h"
 
 struct spdm_sysfs {
 	struct kobject kobject;
 	struct spdm_requester *requester;
+	struct mutex trial_lock;
+	struct spdm_trial_result trial;
 };
+
+static struct spdm_sysfs *folder_of(struct kobject *kobject)
+{
+	return container_of(kobject, struct spdm_sysfs, kobject);
+}
 
 static struct spdm_requester *requester_of(struct kobject *kobject)
 {
-	return container_of(kobject, struct spdm_sysfs, kobject)->requester;
+	return folder_of(kobject)->requester;
 }
 
 /* The arguments may use "requester". */
@@ -48,6 +56,8 @@ SPDM_TRAFFIC_ATTR(records_sealed);
 SPDM_TRAFFIC_ATTR(records_opened);
 SPDM_TRAFFIC_ATTR(bytes_sealed);
 SPDM_TRAFFIC_ATTR(bytes_opened);
+SPDM_TRAFFIC_ATTR(cipher_ns);
+SPDM_TRAFFIC_ATTR(copy_ns);
 
 static bool is_in_use(const struct spdm_requester *requester, enum spdm_choice choice)
 {
@@ -96,6 +106,31 @@ static ssize_t measurements_show(struct kobject *kobject, struct kobj_attribute 
 	return length;
 }
 
+static ssize_t cipher_trial_store(struct kobject *kobject, struct kobj_attribute *attribute,
+				  const char *text, size_t length)
+{
+	struct spdm_sysfs *folder = folder_of(kobject);
+	u64 size, milliseconds;
+
+	if (sscanf(text, "%llu %llu", &size, &milliseconds) != 2 ||
+	    !spdm_trial_is_valid(size, milliseconds))
+		return -EINVAL;
+	guard(mutex)(&folder->trial_lock);
+	return spdm_try_cipher(&folder->requester->connection.endpoint.config, size, milliseconds,
+			       &folder->trial) ?: length;
+}
+
+static ssize_t cipher_trial_show(struct kobject *kobject, struct kobj_attribute *attribute,
+				 char *text)
+{
+	struct spdm_sysfs *folder = folder_of(kobject);
+
+	guard(mutex)(&folder->trial_lock);
+	return sysfs_emit(text, "%llu %llu %llu\n", folder->trial.bytes, folder->trial.seal_ns,
+			  folder->trial.open_ns);
+}
+
+static struct kobj_attribute cipher_trial_attribute = __ATTR_RW(cipher_trial);
 static struct kobj_attribute algorithms_attribute = __ATTR_RO(algorithms);
 static struct kobj_attribute measurements_attribute = __ATTR_RO(measurements);
 
@@ -107,6 +142,7 @@ static struct attribute *session_attributes[] = {
 	&algorithms_attribute.attr,
 	&peer_attribute.attr,
 	&measurements_attribute.attr,
+	&cipher_trial_attribute.attr,
 	NULL,
 };
 
@@ -120,6 +156,8 @@ static struct attribute *counter_attributes[] = {
 	&records_opened_attribute.attr,
 	&bytes_sealed_attribute.attr,
 	&bytes_opened_attribute.attr,
+	&cipher_ns_attribute.attr,
+	&copy_ns_attribute.attr,
 	NULL,
 };
 
@@ -133,7 +171,7 @@ static const struct attribute_group *groups[] = { &session_group, &counter_group
 
 static void release(struct kobject *kobject)
 {
-	kfree(container_of(kobject, struct spdm_sysfs, kobject));
+	kfree(folder_of(kobject));
 }
 
 static const struct kobj_type folder_type = {
@@ -149,6 +187,7 @@ int spdm_sysfs_add(struct spdm_requester *requester)
 	if (!sysfs)
 		return -ENOMEM;
 	sysfs->requester = requester;
+	mutex_init(&sysfs->trial_lock);
 	requester->sysfs = sysfs;
 	return kobject_init_and_add(&sysfs->kobject, &folder_type, &requester->dev->kobj, "spdm");
 }

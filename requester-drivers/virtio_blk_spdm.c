@@ -14,9 +14,9 @@ static struct virtblk_spdm *spdm_of(struct spdm_requester *requester)
 
 void virtblk_spdm_set_limits(struct queue_limits *limits)
 {
-	/* The block layer splits larger requests, so each fits in one record. */
-	limits->max_hw_sectors = (spdm_disk_path == SPDM_PATH_PORTABLE ?
-				  SPDM_DISK_PORTABLE_MAX_DATA : SPDM_DISK_MAX_DATA) >> SECTOR_SHIFT;
+	/* An append or a report cannot be split, so each must fit in one record. */
+	if (limits->features & BLK_FEAT_ZONED)
+		limits->max_hw_sectors = virtblk_spdm_piece_size() >> SECTOR_SHIFT;
 	/* The bus could hide the device's cache, and with it our flushes. */
 	limits->features |= BLK_FEAT_WRITE_CACHE;
 }
@@ -27,10 +27,13 @@ static ssize_t exchange(struct spdm_requester *requester, const void *request, s
 	struct virtblk_spdm *spdm = spdm_of(requester);
 
 	reinit_completion(&spdm->control_done);
-	if (!virtblk_spdm_post(&spdm->queues[0], &spdm->control, SPDM_DISK_CONTROL, request, size,
-			       SPDM_MAX_CONTROL))
-		return -EIO;
-	virtblk_spdm_kick(spdm, 0);
+	memcpy(spdm->control.bus + 1, request, size);
+	scoped_guard(spinlock_bh, &spdm->queues[0].ring_lock) {
+		if (!virtblk_spdm_post(&spdm->queues[0], &spdm->control, SPDM_DISK_CONTROL, size,
+				       SPDM_MAX_CONTROL))
+			return -EIO;
+	}
+	virtblk_spdm_kick(&spdm->queues[0]);
 	if (!wait_for_completion_timeout(&spdm->control_done,
 					 msecs_to_jiffies(SPDM_CONTROL_TIMEOUT_MS)))
 		return -ETIMEDOUT;
@@ -46,6 +49,7 @@ static void set_paused(struct virtblk_spdm *spdm, bool paused)
 {
 	for_each_queue(queue, spdm) {
 		guard(spinlock_bh)(&queue->seal_lock);
+		guard(spinlock)(&queue->ring_lock);
 		queue->paused = paused;
 	}
 }
@@ -56,7 +60,7 @@ static void pause_requests(struct spdm_requester *requester)
 
 	set_paused(spdm, true);
 	for_each_queue(queue, spdm)
-		wait_event(spdm->drained, !atomic_read(&queue->posted) || spdm_has_failed(requester));
+		wait_event(spdm->drained, !READ_ONCE(queue->posted) || spdm_has_failed(requester));
 }
 
 static void cut_pause_short(struct spdm_requester *requester)
@@ -69,26 +73,15 @@ static void resume_requests(struct spdm_requester *requester)
 	struct virtblk_spdm *spdm = spdm_of(requester);
 
 	set_paused(spdm, false);
-	for_each_queue(queue, spdm) {
-		virtblk_spdm_send_parked(queue);
-		virtblk_spdm_kick(spdm, queue - spdm->queues);
-	}
+	for_each_queue(queue, spdm)
+		virtblk_spdm_commit(spdm, queue - spdm->queues);
 }
 
 static void set_ring(struct disk_queue *queue, struct virtqueue *vq)
 {
 	guard(spinlock_bh)(&queue->ring_lock);
 	queue->vq = vq;
-}
-
-static void park_posted(struct disk_queue *queue)
-{
-	guard(spinlock_bh)(&queue->seal_lock);
-	for (unsigned int tag = 0; tag < ARRAY_SIZE(queue->slots); tag++) {
-		if (queue->slots[tag].state == SLOT_POSTED)
-			queue->slots[tag].state = SLOT_PARKED;
-	}
-	atomic_set(&queue->posted, 0);
+	virtblk_spdm_park_posted(queue);
 }
 
 /*
@@ -102,10 +95,8 @@ static const char *reset_device(struct spdm_requester *requester)
 	struct virtqueue *rings[SPDM_MAX_SESSIONS];
 	struct irq_affinity affinity = { 0 };
 
-	for_each_queue(queue, spdm) {
+	for_each_queue(queue, spdm)
 		set_ring(queue, NULL);
-		park_posted(queue);
-	}
 	synchronize_rcu_expedited();
 	virtio_reset_device(vdev);
 	vdev->config->del_vqs(vdev);
@@ -137,12 +128,22 @@ static bool allocate_slot(struct slot *slot)
 	return slot->bus;
 }
 
+static bool allocate_slots(struct disk_queue *queue, unsigned int count)
+{
+	for (struct slot *slot = queue->slots; slot < queue->slots + count; slot++) {
+		if (!allocate_slot(slot))
+			return false;
+		list_add_tail(&slot->link, &queue->free_slots);
+	}
+	return true;
+}
+
 static void free_spdm(struct virtblk_spdm *spdm)
 {
 	for_each_queue(queue, spdm) {
 		tasklet_kill(&queue->completer);
-		for (unsigned int tag = 0; tag < VIRTBLK_SPDM_QUEUE_DEPTH; tag++)
-			kfree(queue->slots[tag].bus);
+		for (unsigned int i = 0; i < ARRAY_SIZE(queue->slots); i++)
+			kfree(queue->slots[i].bus);
 	}
 	kfree(spdm->control.bus);
 	spdm_requester_destroy(&spdm->requester);
@@ -153,6 +154,8 @@ int virtblk_spdm_attach(struct virtblk_spdm **result, struct virtio_device *vdev
 			struct gendisk *disk)
 {
 	struct virtblk_spdm *spdm = kzalloc(sizeof(*spdm), GFP_KERNEL);
+	const struct blk_mq_tag_set *tags = disk->queue->tag_set;
+	unsigned int slots = min(tags->queue_depth, DISK_MAX_SLOTS / tags->nr_hw_queues);
 	struct virtqueue *vq;
 	bool allocated;
 	int error;
@@ -173,9 +176,11 @@ int virtblk_spdm_attach(struct virtblk_spdm **result, struct virtio_device *vdev
 		spdm->queue_info[vq->index] = (struct virtqueue_info){ vq->name, vq->callback };
 		spin_lock_init(&queue->seal_lock);
 		spin_lock_init(&queue->ring_lock);
+		INIT_LIST_HEAD(&queue->waiting_transfers);
+		INIT_LIST_HEAD(&queue->free_slots);
+		INIT_LIST_HEAD(&queue->parked_slots);
 		tasklet_setup(&queue->completer, virtblk_spdm_complete_responses);
-		for (unsigned int tag = 0; tag < disk->queue->tag_set->queue_depth; tag++)
-			allocated = allocated && allocate_slot(&queue->slots[tag]);
+		allocated = allocated && allocate_slots(queue, slots);
 		spdm->queue_count++;
 	}
 	if (!allocated) {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * SPDM for virtio_blk. Upstream's driver prepares a request as it always does;
- * it then crosses as one record, and its answer as another.
+ * it then crosses in pieces, each a record that is answered by another.
  */
 #ifndef SPDM_VIRTIO_BLK_H
 #define SPDM_VIRTIO_BLK_H
@@ -35,10 +35,13 @@ int virtblk_spdm_attach(struct virtblk_spdm **spdm, struct virtio_device *vdev,
 /* Removal calls this after del_gendisk(). NULL is fine. */
 void virtblk_spdm_detach(struct virtblk_spdm *spdm);
 
-/* The request always completes: with an I/O error, if the driver gives up on it. */
+/*
+ * A request goes out at the next commit. It always completes: with an I/O
+ * error, if the driver gives up on it.
+ */
 void virtblk_spdm_submit(struct virtblk_spdm *spdm, unsigned int queue, struct request *request,
 			 const struct virtblk_spdm_io *io);
-void virtblk_spdm_kick(struct virtblk_spdm *spdm, unsigned int queue);
+void virtblk_spdm_commit(struct virtblk_spdm *spdm, unsigned int queue);
 void virtblk_spdm_interrupt(struct virtblk_spdm *spdm, unsigned int queue);
 enum blk_eh_timer_return virtblk_spdm_timeout(struct virtblk_spdm *spdm, unsigned int queue,
 					      struct request *request);

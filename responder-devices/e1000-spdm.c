@@ -26,8 +26,9 @@ static void read_tx_ring(struct spdm_ring *ring, uint32_t offset, void *buffer,
 {
     E1000Spdm *s = container_of(ring, E1000Spdm, tx);
 
-    pci_dma_read(s->pci, s->area + AREA_OFFSET(tx_ring) + offset, buffer,
-                 length);
+    SPDM_DEVICE_COPYING(&s->device,
+        pci_dma_read(s->pci, s->area + AREA_OFFSET(tx_ring) + offset, buffer,
+                     length));
 }
 
 static void write_rx_ring(struct spdm_ring *ring, uint32_t offset, void *buffer,
@@ -35,8 +36,9 @@ static void write_rx_ring(struct spdm_ring *ring, uint32_t offset, void *buffer,
 {
     E1000Spdm *s = container_of(ring, E1000Spdm, rx);
 
-    pci_dma_write(s->pci, s->area + AREA_OFFSET(rx_ring) + offset, buffer,
-                  length);
+    SPDM_DEVICE_COPYING(&s->device,
+        pci_dma_write(s->pci, s->area + AREA_OFFSET(rx_ring) + offset, buffer,
+                      length));
 }
 
 /* Frames that were gathered for one session never go to the next. */
@@ -103,7 +105,8 @@ void e1000_spdm_receive(E1000Spdm *s, const struct iovec *iov, int iovcnt)
     if (length < SPDM_MIN_FRAME || length > MAX_RX_FRAME) {
         return;
     }
-    if (s->rx_gathered + sizeof(*frame) + length > SPDM_MAX_PAYLOAD) {
+    if (s->rx_gathered + sizeof(*frame) + length >
+        spdm_nic_payload_limit(s->device.record_kib)) {
         flush_rx(s);
     }
     if (!s->session) {
@@ -111,7 +114,8 @@ void e1000_spdm_receive(E1000Spdm *s, const struct iovec *iov, int iovcnt)
     }
     frame = (void *)(s->rx_record + SPDM_PAYLOAD_OFFSET + s->rx_gathered);
     *frame = (struct spdm_frame_header) { .length = length };
-    iov_to_buf(iov, iovcnt, 0, frame + 1, length);
+    SPDM_DEVICE_COPYING(&s->device,
+        iov_to_buf(iov, iovcnt, 0, frame + 1, length));
     s->rx_gathered += sizeof(*frame) + length;
 
     if (s->device.path == SPDM_PATH_PORTABLE) {

@@ -4,8 +4,9 @@
 spdm_responder = cc.find_library('spdm-responder', static: true,
                                  dirs: meson.current_source_dir() / 'lib')
 
-spdm_sources = files('spdm-device.c', 'spdm-costs.c', 'spdm-rng.c', 'virtio-blk-spdm.c',
-                     'e1000-spdm.c', 'interposer/interposer.c', 'interposer/commands.c',
+spdm_sources = files('spdm-device.c', 'spdm-costs.c', 'spdm-trial.c', 'spdm-rng.c',
+                     'spdm-engine.c', 'virtio-blk-spdm.c', 'e1000-spdm.c',
+                     'interposer/interposer.c', 'interposer/commands.c',
                      'interposer/disk.c', 'interposer/nic.c')
 
 # A library of their own, so that warnings are errors for these files alone.

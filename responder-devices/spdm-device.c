@@ -21,7 +21,7 @@ static bool parse_data_path(SpdmDevice *spdm, Error **errp)
     const char *name = spdm->data_path ?: "secure";
 
     if (spdm_data_path_by_name(name, &spdm->path) &&
-        spdm->path != SPDM_PATH_OFF) {
+        (spdm->path == SPDM_PATH_SECURE || spdm->path == SPDM_PATH_PORTABLE)) {
         return true;
     }
     error_setg(errp, "spdm-data-path is '%s'; use secure or portable", name);
@@ -107,6 +107,10 @@ bool spdm_device_realize(SpdmDevice *spdm, DeviceState *owner, unsigned queues,
     };
     const char *cause;
 
+    if (!spdm_record_kib_is_valid(spdm->record_kib)) {
+        error_setg(errp, "spdm-record-kib must be " SPDM_RECORD_KIB_RULE);
+        return false;
+    }
     if (!parse_data_path(spdm, errp) ||
         !parse_policy(spdm, &config.endpoint.policy, errp)) {
         return false;
@@ -164,6 +168,9 @@ static void get_status(Object *obj, Visitor *v, const char *name, void *opaque,
     qdict_put_int(dict, "records-opened", status.traffic.records_opened);
     qdict_put_int(dict, "bytes-sealed", status.traffic.bytes_sealed);
     qdict_put_int(dict, "bytes-opened", status.traffic.bytes_opened);
+    qdict_put_int(dict, "cipher-ns", status.traffic.cipher_ns);
+    qdict_put_int(dict, "copy-ns",
+                  spdm_ticks_to_ns(stat64_get(&spdm->copy_ticks)));
     qdict_put_int(dict, "failures", status.failures);
     visit_type_any(v, name, &value, errp);
 }

@@ -4,8 +4,9 @@
 #define HW_SPDM_DEVICE_H
 
 #include "hw/qdev-properties.h"
+#include "qemu/stats64.h"
 #include "interposer/interposer.h"
-#include "protocol/policy.h"
+#include "protocol/trial.h"
 
 typedef struct SpdmDevice {
     bool enabled;
@@ -15,6 +16,7 @@ typedef struct SpdmDevice {
     char *firmware;
     char *trace;
     uint8_t heartbeat_seconds;
+    uint8_t record_kib;
     bool is_impostor;
     Interposer interposer;
 
@@ -22,9 +24,13 @@ typedef struct SpdmDevice {
     struct SpdmResponder *responder;
     Error *migration_blocker;
     QEMUTimer *ticker;
+    /* Spent on copies of data records and their payloads. */
+    Stat64 copy_ticks;
+    struct spdm_trial_result trial;
 } SpdmDevice;
 
 extern const PropertyInfo qdev_prop_spdm_status;
+extern const PropertyInfo qdev_prop_spdm_trial;
 
 #define DEFINE_SPDM_CHOICE(name, state, field, choice) \
     DEFINE_PROP_STRING("spdm-" name, state, field.choices[SPDM_CHOICE_##choice])
@@ -47,9 +53,20 @@ extern const PropertyInfo qdev_prop_spdm_status;
     DEFINE_PROP_STRING("spdm-trace", state, field.trace),               \
     DEFINE_PROP_UINT8("spdm-heartbeat", state, field.heartbeat_seconds, \
                       SPDM_DEFAULT_HEARTBEAT_SECONDS),                  \
+    DEFINE_PROP_UINT8("spdm-record-kib", state, field.record_kib, 0),   \
     DEFINE_PROP_BOOL("spdm-impostor", state, field.is_impostor, false), \
     DEFINE_INTERPOSER_PROPERTIES(state, field.interposer),              \
+    DEFINE_PROP("spdm-cipher-trial", state, field,                      \
+                qdev_prop_spdm_trial, SpdmDevice),                      \
     DEFINE_PROP("spdm-status", state, field, qdev_prop_spdm_status, SpdmDevice)
+
+/* Several threads may count at once. */
+#define SPDM_DEVICE_COPYING(spdm, copy) do {    \
+    uint64_t copy_ticks = 0;                    \
+                                                \
+    SPDM_COPYING(copy_ticks, copy);             \
+    stat64_add(&(spdm)->copy_ticks, copy_ticks); \
+} while (0)
 
 static inline bool spdm_is_interposed(const SpdmDevice *spdm)
 {

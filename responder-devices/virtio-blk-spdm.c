@@ -148,10 +148,11 @@ static bool open_record(VirtIOBlockReq *req, SpdmResponder *responder,
     uint8_t *payload = slot->buffer + SPDM_PAYLOAD_OFFSET;
     const struct spdm_disk_request *request;
     struct spdm_disk_response *response;
-    size_t size = read_bus(req, ENVELOPE_SIZE, slot->buffer,
-                           sizeof(slot->buffer));
-    size_t length;
+    size_t size, length;
 
+    SPDM_DEVICE_COPYING(&req->dev->spdm.device,
+        size = read_bus(req, ENVELOPE_SIZE, slot->buffer,
+                        sizeof(slot->buffer)));
     slot->session = spdm_responder_session(responder,
                                            virtio_get_queue_index(req->vq));
     if (!spdm_responder_open(responder, slot->session, slot->buffer, size,
@@ -217,7 +218,8 @@ void virtio_blk_spdm_seal(VirtIOBlockReq *req)
     req->in_len = 0;
     if (spdm_responder_seal(spdm->device.responder, slot->session,
                             slot->response, length, &size)) {
-        req->in_len = write_bus(req, slot->response, size);
+        SPDM_DEVICE_COPYING(&spdm->device,
+            req->in_len = write_bus(req, slot->response, size));
     }
     return_slot(spdm, slot);
 }

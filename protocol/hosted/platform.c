@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "hal/library/requester/timelib.h"
+#include "meter.h"
 #include "protocol/platform.h"
 
 void *spdm_calloc(size_t count, size_t size)
@@ -27,6 +28,16 @@ bool spdm_random(void *buffer, size_t size)
 long spdm_time(long *unused)
 {
 	return time(NULL);
+}
+
+uint64_t spdm_ticks(void)
+{
+	return spdm_wall_ns();
+}
+
+uint64_t spdm_ticks_to_ns(uint64_t ticks)
+{
+	return ticks;
 }
 
 void libspdm_sleep(uint64_t microseconds)

@@ -43,7 +43,8 @@ static bool take_option(struct options *options, int option)
 		options->repetitions = strtol(optarg, &end, 10);
 		return !*end && options->repetitions > 0 && options->repetitions <= MOST_REPETITIONS;
 	case 'p':
-		return spdm_data_path_by_name(optarg, &options->config.path);
+		return spdm_data_path_by_name(optarg, &options->config.path) &&
+		       options->config.path != SPDM_PATH_OFFLOAD;
 	case 'c':
 		options->credentials = optarg;
 		return true;

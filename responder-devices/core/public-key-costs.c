@@ -4,13 +4,7 @@
 
 #include "library/spdm_crypt_lib.h"
 
-#include "protocol/platform.h"
 #include "public-key-costs.h"
-
-static int random_bytes(void *unused, unsigned char *buffer, size_t size)
-{
-    return spdm_random(buffer, size) ? 0 : -1;
-}
 
 static bool sign(const struct spdm_policy *policy, mbedtls_pk_context *key)
 {
@@ -26,7 +20,8 @@ static bool sign(const struct spdm_policy *policy, mbedtls_pk_context *key)
     return !mbedtls_pk_sign_ext(is_rsa ? MBEDTLS_PK_RSASSA_PSS
                                        : MBEDTLS_PK_ECDSA,
                                 key, hash, digest, digest_size, signature,
-                                sizeof(signature), &size, random_bytes, NULL);
+                                sizeof(signature), &size, spdm_mbedtls_random,
+                                NULL);
 }
 
 bool spdm_time_signature(const struct spdm_policy *policy,
@@ -38,7 +33,8 @@ bool spdm_time_signature(const struct spdm_policy *policy,
     mbedtls_pk_init(&parsed);
     /* A key's first signature also fills its caches, as the device's did. */
     done = !mbedtls_pk_parse_key(&parsed, key->data, key->size, NULL, 0,
-                                 random_bytes, NULL) && sign(policy, &parsed);
+                                 spdm_mbedtls_random, NULL) &&
+           sign(policy, &parsed);
     spdm_meter_start(cost);
     done = done && sign(policy, &parsed);
     spdm_meter_stop(cost);
@@ -63,14 +59,15 @@ bool spdm_time_key_exchange(const struct spdm_policy *policy,
     mbedtls_mpi_init(&secret);
     done = !mbedtls_ecp_group_load(&curve, is_p256 ? MBEDTLS_ECP_DP_SECP256R1
                                                    : MBEDTLS_ECP_DP_SECP384R1) &&
-           !mbedtls_ecdh_gen_public(&curve, &scalar, &peer, random_bytes, NULL);
+           !mbedtls_ecdh_gen_public(&curve, &scalar, &peer,
+                                    spdm_mbedtls_random, NULL);
 
     spdm_meter_start(cost);
     done = done &&
-           !mbedtls_ecdh_gen_public(&curve, &scalar, &own, random_bytes,
+           !mbedtls_ecdh_gen_public(&curve, &scalar, &own, spdm_mbedtls_random,
                                     NULL) &&
            !mbedtls_ecdh_compute_shared(&curve, &secret, &peer, &scalar,
-                                        random_bytes, NULL);
+                                        spdm_mbedtls_random, NULL);
     spdm_meter_stop(cost);
 
     mbedtls_mpi_free(&secret);

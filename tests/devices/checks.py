@@ -127,6 +127,10 @@ def bar_address(machine, device, bar):
     return next(region["address"] for region in found["regions"] if region["bar"] == bar)
 
 
+def unbind(machine, device):
+    machine.check(f"d=$(readlink -f {SYSFS[device]}/device); echo ${{d##*/}} >$d/driver/unbind")
+
+
 def bind_again(machine, sysfs):
     machine.check(
         f"device=$(readlink -f {sysfs}/device); driver=$(readlink -f $device/driver); "

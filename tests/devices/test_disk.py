@@ -9,7 +9,7 @@ from checks import MIB, fio_verify, healthy_status, load, medium_statistics, wai
 
 from spdm_bench.settings import Settings
 
-SPDM_MODES = ["secure", "portable"]
+SPDM_MODES = ["secure", "portable", "offload"]
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_keys_are_updated_under_load_with_an_io_thread(guest, mode):
         qemu_arguments=["-object", "iothread,id=io"],
         device_properties={"disk": {"iothread": "io"}},
     ) as machine:
-        fio_verify(machine, mib=max(load(32 if mode == "secure" else 8), 4), jobs=2)
+        fio_verify(machine, mib=max(load(8 if mode == "portable" else 32), 4), jobs=2)
         status = healthy_status(machine, "disk")
         assert min(status.driver.key_updates, status.device.key_updates) >= 5
 
@@ -143,3 +143,21 @@ def test_a_write_that_stopped_the_machine_is_retried_intact(guest, image, tmp_pa
         machine.qmp("cont")
         wait_until(lambda: machine.run("test -e /tmp/written").status == 0)
     assert sha256(image.read_bytes()) == sha256(bytes(4096) + original[4096:])
+
+
+def test_a_request_fails_if_one_of_its_pieces_does(guest, image, tmp_path, credentials):
+    arguments = failing_disk(tmp_path, image, "report", credentials)
+    large_write = WRITE.replace("4k", "1M")
+    with guest("secure", qemu_arguments=arguments) as machine:
+        assert "Input/output error" in machine.run(large_write).stderr
+        machine.check(large_write)
+    assert image.read_bytes()[:MIB] == bytes(MIB)
+
+
+@pytest.mark.parametrize(("mode", "kib"), [("secure", 4), ("offload", 16)])
+def test_records_keep_to_the_size_that_is_set(guest, mode, kib):
+    with guest(mode, Settings(record_kib=kib)) as machine:
+        before = machine.status("disk")
+        machine.check("dd if=/dev/vda of=/dev/null bs=512k count=1 iflag=direct")
+        assert machine.status("disk").since(before).driver.records_opened == 512 // kib
+        fio_verify(machine, mib=max(load(16), 4))

@@ -116,6 +116,24 @@ def test_the_driver_gives_up_after_its_retries_and_can_be_bound_again(guest, ret
         assert can_read_disk(machine)
 
 
+@pytest.mark.parametrize("mode", ["secure", "offload"])
+def test_a_fault_in_the_middle_of_a_large_request_loses_nothing(guest, mode):
+    with guest(mode, Settings(session="psk"), device_properties=INTERPOSED) as machine:
+        expected = machine.check("head -c 8388608 /dev/urandom | tee /tmp/data | sha256sum")
+        copies = {
+            TO_DEVICE: "if=/tmp/data of=/dev/vda oflag=direct",
+            TO_DRIVER: "if=/dev/vda of=/tmp/back iflag=direct",
+        }
+        for direction, copy in copies.items():
+            spoil = corrupt_next(Interposer(machine, "disk"), direction, min_size=8192, skip=6)
+            machine.check(f"(dd {copy} bs=8M count=1; echo $? >/tmp/end) &")
+            spoil()
+            Interposer(machine, "disk").resume()
+            assert background_status(machine) == 0
+        assert machine.check("sha256sum </tmp/back") == expected
+        assert driver_file(machine, "disk", "counters/recoveries") == "2"
+
+
 def test_a_fault_in_a_key_update_is_recovered_from(guest):
     rekey = ["spdm.rekey_records=16"]
     with guest("secure", device_properties=INTERPOSED, kernel_arguments=rekey) as machine:

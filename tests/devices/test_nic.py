@@ -16,8 +16,10 @@ from checks import (
 
 from spdm_bench.machine import HOST_ADDRESS
 from spdm_bench.settings import Settings
+from spdm_bench.tamper.interposer import SWITCH, TO_DEVICE, TO_DRIVER, Interposer
 
 TIMEOUT = 300
+RECORD_OVERHEAD = 30
 
 
 @pytest.mark.parametrize(
@@ -33,6 +35,17 @@ def test_both_ways_at_once_with_offloads(guest, mode, size):
         assert min(status.device.bytes_opened, status.driver.bytes_opened) > size
         assert tcp_checksum_errors(machine) == 0
         wait_until(lambda: "tx_tcp_seg_good: 0\n" not in machine.check("ethtool -S eth0"))
+
+
+def test_records_keep_to_the_size_that_is_set(guest):
+    with guest("secure", Settings(record_kib=4), device_properties={"nic": SWITCH}) as machine:
+        bus = Interposer(machine, "nic")
+        bus.record()
+        exchange_both_ways(machine, 500_000)
+        records = bus.recorded()
+    for direction in (TO_DEVICE, TO_DRIVER):
+        longest = max(len(record.data) for record in records if record.direction == direction)
+        assert 2048 < longest - RECORD_OVERHEAD <= 4096
 
 
 def test_without_offloads(guest):

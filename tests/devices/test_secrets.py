@@ -6,7 +6,7 @@ import json
 
 import psutil
 import pytest
-from checks import can_reach_host, can_read_disk, flip_a_bit, wait_for_recoveries
+from checks import can_reach_host, can_read_disk, flip_a_bit, unbind, wait_for_recoveries
 from cryptography.hazmat.primitives.hashes import SHA384
 from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
@@ -71,11 +71,6 @@ def search(machine, secrets):
     return found
 
 
-def unbind(machine, device):
-    folder = {"disk": "block/vda", "nic": "class/net/eth0"}[device]
-    machine.check(f"d=$(readlink -f /sys/{folder}/device); echo ${{d##*/}} >$d/driver/unbind")
-
-
 def cause_a_fault(machine, device):
     bus = Interposer(machine, device)
     bus.trap(TO_DRIVER, kind="data")
@@ -91,6 +86,7 @@ def cause_a_fault(machine, device):
         ("secure", {"disk": unbind, "nic": cause_a_fault}),
         ("secure", {"disk": cause_a_fault, "nic": unbind}),
         ("portable", {"disk": cause_a_fault, "nic": unbind}),
+        ("offload", {"disk": cause_a_fault, "nic": unbind}),
     ],
 )
 def test_secrets_are_wiped_when_a_session_ends(guest, tmp_path, mode, endings):

@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 from checks import driver_file, flip_a_bit, tcp_checksum_errors, wait_until
 
 from spdm_bench.build import is_debug
@@ -135,10 +136,11 @@ def inject_faults(machine, echo):
         memory.append(memory_kib(machine))
 
 
-def test_soak(guest):
+@pytest.mark.parametrize("mode", ["secure", "offload"])
+def test_soak(guest, mode):
     with (
         guest(
-            "secure",
+            mode,
             SETTINGS,
             device_properties={"disk": SWITCH, "nic": SWITCH},
             # QEMU's heap grows with each block of code that it translates, in any mode, until

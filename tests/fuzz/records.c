@@ -3,6 +3,7 @@
 #include "internal/libspdm_secured_message_lib.h"
 
 #include "fuzz.h"
+#include "protocol/batch.h"
 #include "protocol/disk.h"
 #include "protocol/nic.h"
 #include "protocol/record.h"
@@ -230,6 +231,36 @@ static void fuzz_frames(struct spdm_blob *input)
 	free(payload);
 }
 
+static bool move(uint64_t address, void *buffer, size_t size, bool stores)
+{
+	memcpy(stores ? (void *)address : buffer, stores ? buffer : (void *)address, size);
+	return true;
+}
+
+/* Whether a well-sealed @payload is taken as the @length bytes that answer request @id. */
+static bool is_taken_as_response(const uint8_t *payload, size_t size, uint64_t id, size_t length)
+{
+	static uint8_t record[SPDM_MAX_RECORD], staging[SPDM_MAX_RECORD];
+	static struct spdm_batch batch;
+	struct spdm_stream *stream = &suites[0].paths[0];
+	uint8_t *data = malloc(length);
+	size_t record_size;
+	bool is_taken;
+
+	memcpy(record + SPDM_PAYLOAD_OFFSET, payload, size);
+	*stream->sequence = 0;
+	require(!spdm_stream_seal(stream, record, size, &record_size));
+	*stream->sequence = 0;
+	spdm_batch_begin(&batch, false);
+	memcpy(spdm_batch_add_job(&batch, (uintptr_t)record, record_size, sizeof(id))->prefix, &id,
+	       sizeof(id));
+	spdm_batch_add_segment(&batch, (uintptr_t)data, length);
+	is_taken = !spdm_run_batch(stream, &batch, staging, move);
+	require(!is_taken || !memcmp(data, payload + sizeof(id), length));
+	free(data);
+	return is_taken;
+}
+
 /* A request leaves room in its slot for a status. A response is the very one that is awaited. */
 static void fuzz_disk(struct spdm_blob *input)
 {
@@ -242,8 +273,9 @@ static void fuzz_disk(struct spdm_blob *input)
 
 	require((const uint8_t *)spdm_disk_parse_request(payload, size, record_size) ==
 		(size >= 12 + 16 && wanted && fits ? payload : NULL));
-	require(spdm_disk_parse_response(payload, size, awaited, length) ==
-		(size == 8 + length && id == awaited ? payload + 8 : NULL));
+	if (size <= SPDM_MAX_PAYLOAD)
+		require(is_taken_as_response(payload, size, awaited, length) ==
+			(size == 8 + length && id == awaited));
 	free(payload);
 }
 

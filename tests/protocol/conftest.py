@@ -10,7 +10,7 @@ from spdm_bench.build.layout import object_tree, source_tree
 RESULT_TYPES = {
     c_void_p: ("stream_new", "spdm_next_frame"),
     c_char_p: (
-        *("spdm_stream_seal", "spdm_stream_open", "spdm_ring_take"),
+        *("spdm_stream_seal", "spdm_stream_open", "spdm_ring_take", "spdm_engine_execute"),
         *("link_new", "link_device_error", "link_connect", "link_seal_data"),
         *("spdm_get_version", "spdm_get_capabilities", "spdm_negotiate_algorithms"),
         *("spdm_get_digests", "spdm_get_certificate", "spdm_challenge", "spdm_get_measurements"),

@@ -5,6 +5,7 @@
 
 #include "internal/libspdm_secured_message_lib.h"
 
+#include "protocol/lone_stream.h"
 #include "protocol/requester/steps.h"
 #include "responder.h"
 
@@ -28,30 +29,14 @@ struct spdm_stream *stream_new(enum spdm_data_path path, enum spdm_cipher cipher
 			       uint32_t session_id,
 			       const uint8_t *key, const uint8_t *salt, uint64_t sequence)
 {
-	libspdm_secured_message_context_t *session = calloc(1, sizeof(*session));
-	struct spdm_stream *stream = calloc(1, sizeof(*stream));
+	struct spdm_key secret = { cipher, session_id };
+	struct spdm_stream *stream;
 
-	libspdm_secured_message_set_algorithms(session, 0x1300, 0x1200, 0, 0, cipher,
-					       SPDM_ALGORITHMS_KEY_SCHEDULE_HMAC_HASH);
-	session->session_type = LIBSPDM_SESSION_TYPE_ENC_MAC;
-	session->session_state = LIBSPDM_SESSION_STATE_ESTABLISHED;
-	session->max_spdm_session_sequence_number = UINT64_MAX;
-	memcpy(session->application_secret.request_data_encryption_key, key, SPDM_MAX_KEY_SIZE);
-	memcpy(session->application_secret.request_data_salt, salt, SPDM_IV_SIZE);
-	session->application_secret.request_data_sequence_number = sequence;
-	if (!spdm_stream_init(stream, path, cipher, true) ||
-	    !spdm_stream_bind(stream, session, session_id))
-		abort();
+	memcpy(secret.key, key, sizeof(secret.key));
+	memcpy(secret.salt, salt, sizeof(secret.salt));
+	stream = spdm_lone_stream_new(path, &secret);
+	*stream->sequence = sequence;
 	return stream;
-}
-
-void stream_free(struct spdm_stream *stream)
-{
-	void *session = stream->session;
-
-	spdm_stream_destroy(stream);
-	free(session);
-	free(stream);
 }
 
 /* A requester wired straight to a responder. */

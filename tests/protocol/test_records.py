@@ -72,7 +72,7 @@ def stream_at(c, path, sequence, cipher="aes-256-gcm"):
     try:
         yield Stream(c, handle)
     finally:
-        c.stream_free(handle)
+        c.spdm_lone_stream_free(handle)
 
 
 @given(sequence=sequences, payload=payloads)
