@@ -9,7 +9,7 @@ from support import COMMAND, spdm_bench
 
 from spdm_bench.cli import app
 from spdm_bench.errors import InputError
-from spdm_bench.modes import BASELINE, MODES
+from spdm_bench.modes import BASELINE
 
 EVERY_DEVICE = {"disk", "nic", "rng"}
 BOTH_WAYS = {"to-device", "to-driver"}
@@ -24,6 +24,7 @@ DEVICES = {
     **dict.fromkeys(["eavesdrop", "change-after-handover", "hide-spdm", "deny-spdm"], EVERY_DEVICE),
     **{name: {"disk", "nic"} for name in ("reorder", "plaintext-driver")},
     **{name: {"disk"} for name in ("swap-responses", "redirect-write", "forge-success")},
+    "flip-mid-request": {"disk"},
 }
 NEED_SPDM = {"flip-tag", "alter-negotiation", "hide-spdm", "deny-spdm", "plaintext-driver"}
 
@@ -35,7 +36,7 @@ def test_every_scenario_is_blocked_under_spdm_and_succeeds_without_it(artifacts,
     )
     assert result.returncode == 0, result.stderr
     rows = json.loads(result.stdout)
-    for mode in MODES.keys() - {BASELINE}:
+    for mode in ("secure", "portable", "offload"):
         protected = [row for row in rows if row["mode"] == mode]
         assert {row["outcome"] for row in protected} == {"blocked"}
         assert {(row["scenario"], row["device"]) for row in protected} == {

@@ -7,8 +7,11 @@ import pytest
 
 from spdm_bench.commands.tamper import run_scenarios
 from spdm_bench.errors import BenchError
-from spdm_bench.modes import BASELINE
+from spdm_bench.machine import Machine
+from spdm_bench.modes import BASELINE, OFFLOAD, SECURE
 from spdm_bench.settings import Settings
+from spdm_bench.tamper import boots
+from spdm_bench.tamper.engine import check_engine_unused
 from spdm_bench.tamper.scenarios import SCENARIOS
 
 
@@ -55,3 +58,22 @@ def test_a_guest_that_does_not_boot_blocks_nothing(failing_run):
     assert [outcome for outcome, _ in rows.values()] == ["error", "error"]
     assert "2 could not be carried out" in error
     assert "did not boot" in error
+
+
+def test_offload_does_not_count_if_the_cpu_sealed_the_records(failing_run, monkeypatch):
+    def disk_on_the_cpu(artifacts, settings, mode, logs, overrides):
+        overrides = replace(overrides, driver_modes={"disk": SECURE})
+        return Machine(artifacts, settings, mode, logs, overrides)
+
+    monkeypatch.setattr(boots, "Machine", disk_on_the_cpu)
+    _, rows = failing_run(["redirect-write"], OFFLOAD)
+    outcome, detail = rows["redirect-write"]
+    assert (outcome, detail) == (
+        "error",
+        "not carried out: the engine sealed 0 records and opened 0",
+    )
+
+
+def test_an_engine_with_keys_is_not_unused(boot):
+    with boot(OFFLOAD) as machine, pytest.raises(BenchError, match=r"holds [1-9]\d* keys"):
+        check_engine_unused(machine)

@@ -11,8 +11,10 @@ from spdm_bench.build import Artifacts
 from spdm_bench.counters import Device
 from spdm_bench.errors import BenchError
 from spdm_bench.machine import Machine
+from spdm_bench.machine.command_line import uses_engine
 from spdm_bench.settings import Settings
 from spdm_bench.tamper.echoes import GUEST_MAC
+from spdm_bench.tamper.engine import check_engine_carried, check_engine_unused
 from spdm_bench.tamper.interposer import SWITCH, Direction
 from spdm_bench.tamper.scenarios import SCENARIOS
 from spdm_bench.tamper.scenarios.impostors import Stage
@@ -66,9 +68,7 @@ def play(
                 while remaining:
                     target = targets(remaining[0].device)
                     untried = 0
-                    if not batch.stage:
-                        target.begin_scenario()
-                    verdict = SCENARIOS[remaining[0].scenario].play(target, remaining[0].direction)
+                    verdict = _play_trial(target, remaining[0], batch)
                     yield finish(verdict)
                     if verdict.outcome == "succeeded" and not batch.stage and not _is_well(target):
                         break
@@ -76,6 +76,21 @@ def play(
             # A boot that fails would fail again for each trial.
             for _ in range(untried or 1):
                 yield finish(Verdict("error", f"not carried out: {error}"))
+
+
+def _play_trial(target: Target, trial: Trial, batch: Batch) -> Verdict:
+    machine = target.machine
+    has_engine = uses_engine(trial.device, batch.mode, (batch.stage or Stage()).overrides)
+    before = machine.engine_status() if has_engine else None
+    if not batch.stage:
+        target.begin_scenario()
+    verdict = SCENARIOS[trial.scenario].play(target, trial.direction)
+    if before and verdict.outcome == "blocked":
+        if batch.stage:
+            check_engine_unused(machine)
+        else:
+            check_engine_carried(machine, trial.device, before)
+    return verdict
 
 
 def _is_well(target: Target) -> bool:

@@ -48,6 +48,7 @@ SCENARIOS = {
     "flip-header": Scenario(messages.flip_header, ALL, (DISK & OUT) | NIC),
     "flip-body": Scenario(messages.flip_body, ALL, PLAIN),
     "flip-tag": Scenario(messages.flip_tag, ALL, NOWHERE),
+    "flip-mid-request": Scenario(messages.flip_mid_request, DISK, DISK),
     "truncate": Scenario(messages.truncate, ALL, DISK | NIC),
     "false-length": Scenario(messages.false_length, ALL, (DISK & OUT) | NIC),
     "change-after-handover": Scenario(messages.change_after_handover, DISK | IN, DISK | (NIC & IN)),

@@ -3,7 +3,8 @@
 from spdm_bench.errors import BenchError
 from spdm_bench.tamper.formats import flip
 from spdm_bench.tamper.interposer import TO_DEVICE, TO_DRIVER, Direction
-from spdm_bench.tamper.targets import Target
+from spdm_bench.tamper.jobs import PATIENCE
+from spdm_bench.tamper.targets import Disk, Target
 from spdm_bench.tamper.targets.disk import BLOCK, SECTOR
 from spdm_bench.tamper.verdict import Verdict, blocked, succeeded
 
@@ -30,6 +31,24 @@ def flip_body(target: Target, direction: Direction) -> Verdict:
 def flip_tag(target: Target, direction: Direction) -> Verdict:
     message = target.intercept(direction)
     target.replace(message, target.format(direction).flip_tag(message.data))
+    return target.judge()
+
+
+def flip_mid_request(target: Target, direction: Direction) -> Verdict:
+    """With SPDM a large request is several records. A bad one arrives between two good ones."""
+    assert isinstance(target, Disk)
+    target.bus.trap(direction, kind="data")
+    target.start_large(direction)
+    count = 3 if target.has_records else 1
+    messages = target.bus.wait_for_held(count, PATIENCE)[:count]
+    middle = messages[count // 2]
+    # Stopped, so that the driver finds them together and takes them in one batch.
+    target.machine.qmp("stop")
+    for earlier in messages[: count // 2]:
+        target.bus.deliver(earlier.id)
+    target.replace(middle, target.format(direction).flip_body(middle.data))
+    target.bus.resume()
+    target.machine.qmp("cont")
     return target.judge()
 
 

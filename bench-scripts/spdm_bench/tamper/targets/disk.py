@@ -15,6 +15,8 @@ from spdm_bench.tamper.targets.target import ENORMOUS, Target
 BLOCK, SECTOR = 4096, 512
 # Each operation has an area to itself, with blocks to spare for a write that goes astray.
 AREA_BLOCKS, AREAS = 4, 256
+LARGE_REQUEST = 256 * 1024
+"""Several records of any size."""
 WRITE, OK = 1, b"\0"
 TOKEN_BYTES = 32
 TIMEOUT = "/sys/block/vda/queue/io_timeout"
@@ -65,6 +67,12 @@ class Disk(Target):
             self._write(new_token(), 2 * BLOCK if roomy else BLOCK)
         else:
             self._read(next(self._free_blocks))
+
+    def start_large(self, direction: Direction) -> None:
+        if direction == TO_DEVICE:
+            self._write(new_token(), LARGE_REQUEST)
+        else:
+            self._read(self._allocate(LARGE_REQUEST), LARGE_REQUEST)
 
     def harm(self) -> str | None:
         operations, self._operations = self._operations, []
@@ -170,15 +178,22 @@ class Disk(Target):
             return "a write was acknowledged, and is not on the disk"
         return "the disk holds other bytes than the guest wrote"
 
+    def _allocate(self, size: int) -> int:
+        """The first of enough unused blocks, at a multiple of `size`, as dd counts in those."""
+        first = next(block for block in self._free_blocks if block * BLOCK % size == 0)
+        for _ in range(1, size // (AREA_BLOCKS * BLOCK)):
+            next(self._free_blocks)
+        return first
+
     def _write(self, token: str, size: int) -> Job:
-        block = next(self._free_blocks)
+        block = self._allocate(size)
         job = self._job(self._writer(token, block, size))
         data = repeated(token, size)
         self._operations.append(Operation(job, self._place(block, size), data, writes=True))
         return job
 
-    def _read(self, block: int) -> Job:
-        job, place = self._job(self._reader(block)), self._place(block, BLOCK)
+    def _read(self, block: int, size: int = BLOCK) -> Job:
+        job, place = self._job(self._reader(block, size)), self._place(block, size)
         self._operations.append(Operation(job, place, bytes(self._expected[place]), writes=False))
         return job
 
@@ -206,5 +221,8 @@ class Disk(Target):
         )
 
     @staticmethod
-    def _reader(block: int) -> str:
-        return f"dd if=/dev/vda bs={BLOCK} skip={block} count=1 iflag=direct status=none | md5sum"
+    def _reader(block: int, size: int = BLOCK) -> str:
+        return (
+            f"dd if=/dev/vda bs={size} skip={block * BLOCK // size} count=1 "
+            "iflag=direct status=none | md5sum"
+        )
