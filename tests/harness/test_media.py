@@ -65,11 +65,12 @@ def test_requests_are_limited_only_in_the_small_random_cases(boot):
 
     with boot("baseline", Settings(medium="hdd")) as machine:
         assert limits() == (150e6, 0)
-        # A busy host can only lower these. Without the warm-up they would be a quarter higher.
-        assert measure("fio-rand-read")["iops"] < 120 * 1.15
+        # However busy the host is, the throttle passes at most 0.1 s more than its rate.
+        assert measure("fio-rand-read")["iops"] < 120 * 1.3
         assert limits() == (150e6, 120)
-        assert measure("fio-seq-read")["throughput"] < 150 * 1.15
+        assert measure("fio-seq-read")["throughput"] < 150 * 1.3
         assert limits() == (150e6, 0)
+        assert "--ramp_time=1000ms" in (machine.log_dir / "fio-seq-read.command").read_text()
         measure("fio-ram-4k")
         assert limits() == (0, 0)
 

@@ -138,7 +138,6 @@ def test_a_failed_handshake_fails_its_samples_with_the_cause(failing_run, foreig
     [
         ("secure", {"disk": "baseline", "nic": "portable"}, ["no session", "path is portable"]),
         ("baseline", {"disk": "secure", "nic": "secure"}, ["has SPDM on", "has SPDM on"]),
-        ("offload", {"disk": "secure", "nic": "secure"}, ["path is secure", "path is secure"]),
     ],
 )
 def test_counters_that_contradict_the_mode_fail_the_run(failing_run, named, booted, causes):

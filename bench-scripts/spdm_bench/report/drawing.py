@@ -228,15 +228,16 @@ def legend_shape(variants: Sequence[str], width_inches: float) -> tuple[int, int
 
 
 def draw_legends(figure: Figure, keys: Mapping[str, Line2D], looks: Looks) -> None:
-    row: dict[str, Any] = {"ncols": len(keys), "frameon": False, "columnspacing": 1.2}
+    spacing = {"columnspacing": 1.2, "handlelength": 1.4, "handletextpad": 0.5}
+    row: dict[str, Any] = {"ncols": len(keys), "frameon": False, **spacing}
     if not looks.variants:
-        figure.legend(keys.values(), keys, loc="outside lower center", handletextpad=0.3, **row)
+        figure.legend(keys.values(), keys, loc="outside lower center", **row)
         return
     columns, lines = legend_shape(list(looks.variants), figure.get_figwidth())
     # The layout makes room for one legend on each side, so the variants' is placed by hand.
     room = (lines + 1.9) * LEGEND_LINE_INCHES / figure.get_figheight()
     figure.set_layout_engine("constrained", rect=(0, room, 1, 1 - room))
-    figure.legend(keys.values(), keys, loc="lower center", handletextpad=0.3, **row)
+    figure.legend(keys.values(), keys, loc="lower center", **row)
     swatches = [Line2D([], [], color=colour, linewidth=6) for colour in looks.variants.values()]
     figure.legend(
         swatches,

@@ -23,7 +23,7 @@ from spdm_bench.time_split import Split
 __all__ = ["Plot", "Point", "SavedFigure", "chart_plots", "draw", "metric_plot", "write_figures"]
 
 STYLE = {"font.size": 9, "text.parse_math": False, "pdf.fonttype": 42}
-NOTE_WIDTH = 100
+NOTE_WIDTH = 110
 # By which way the headline is better, as one axis cannot say both.
 OVERVIEWS = {
     "higher": ("overview", "What each mode keeps of the baseline"),

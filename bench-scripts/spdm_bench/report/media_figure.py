@@ -41,7 +41,9 @@ def draw_media(title: str, rows: Sequence[Row], subtitle: str, variants: Sequenc
     body = figure.subfigures(squeeze=False)[0, 0]
     body.suptitle(subtitle, fontsize=8, color=QUIET)
     top = 1.15 * max(1, *(row.ratio.value for row in rows if row.ratio))
-    verdicts = {each.medium: each.verdict for each in crossovers(rows) if not variants}
+    # A sweep has several for each medium, which the page lists.
+    found = [] if variants else crossovers(rows)
+    verdicts = {each.medium: f"On {each.medium}, {each.verdict}." for each in found}
     for index, medium in enumerate(media):
         axes = body.add_subplot(lines, columns, index + 1)
         _prepare_panel(axes, sizes, top)

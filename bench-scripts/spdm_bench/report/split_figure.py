@@ -17,7 +17,9 @@ LINE_INCHES = 0.22
 BAR_HEIGHT = 0.82
 # Of the axis: a narrower part has no room for its number.
 NARROWEST_LABELLED = 0.065
-# None is a mode's colour.
+# Of the wall time. A longer bar is cut, so that it does not squeeze the others.
+LONGEST_BAR = 1.6
+# These differ from the modes' colours.
 COLOURS = {
     "guest cipher": "#CC79A7",
     "device cipher": "#56B4E9",
@@ -31,7 +33,7 @@ def draw_splits(title: str, splits: Sequence[Split], subtitle: str) -> Figure:
     width = WIDTH_INCHES + max(len(split.arm.variant) for split in splits) / 16
     figure = Figure((width, 1.7 + lines * LINE_INCHES), layout="constrained")
     axes = figure.subplots()
-    widest = max(1, *(split.measured / split.wall for split in splits))
+    widest = min(max(1, *(split.measured / split.wall for split in splits)), LONGEST_BAR)
     heights = stripe_cases(axes, [split.case.name for split in splits])
     for split, y in zip(splits, heights, strict=True):
         _draw_bar(axes, split, y, widest)
@@ -48,7 +50,7 @@ def draw_splits(title: str, splits: Sequence[Split], subtitle: str) -> Figure:
         labels[0] += "\n(offload: engine and its wait)"
     if widest > 1:
         keys["overlap"] = Patch(facecolor="white", edgecolor="black", hatch="////", linewidth=0)
-        labels.append("beyond the wall time:\nthe ends overlap")
+        labels.append("beyond the wall time:\noverlap, or a backlog")
     figure.legend(
         keys.values(),
         labels,
@@ -64,7 +66,7 @@ def _draw_bar(axes: Axes, split: Split, y: float, widest: float) -> None:
     parts = (split.guest_cipher, split.device_cipher, split.copies, max(0, split.rest))
     left = 0.0
     for part, colour in zip(parts, COLOURS.values(), strict=True):
-        share = part / split.wall
+        share = min(part / split.wall, widest - left)
         axes.barh(y, share, BAR_HEIGHT, left, color=colour, linewidth=0)
         if share >= NARROWEST_LABELLED * widest:
             backing = {"facecolor": colour, "linewidth": 0, "pad": 0.5}
@@ -75,4 +77,7 @@ def _draw_bar(axes: Axes, split: Split, y: float, widest: float) -> None:
     if split.rest < 0:
         axes.barh(y, left - 1, BAR_HEIGHT, 1, fill=False, hatch="////", linewidth=0)
     text = f"{split.arm.name}: {number(split.wall)} ns"
+    if split.measured / split.wall > widest:
+        axes.plot(widest, y, ">", color="black", clip_on=False)
+        text += f", cut from {split.measured / split.wall:.0%}"
     axes.text(1.02, y, text, transform=axes.get_yaxis_transform(), va="center", size=8)

@@ -6,7 +6,6 @@ from itertools import groupby
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Column, Table
 
 from spdm_bench.crossover import crossovers
@@ -39,7 +38,7 @@ def print_summary(run: Run, rows: Sequence[Row], console: Console) -> None:
         for note, metrics in absences(rows, layout.suite).items():
             console.print(f"{', '.join(metrics)}: {note}.")
     if compared := headlines(rows, manifest):
-        console.print(_comparison(compared, sweep=bool(manifest.variants)))
+        console.print(_comparison(compared))
     if rivalled := [row for row in compared if row.over and not row.case.point]:
         console.print(_rivalries(rivalled))
     for crossover in crossovers(rows):
@@ -74,22 +73,17 @@ def _short_text(row: Row) -> str:
     return f"{row.mean.value:,.0f}" if row.mean and row.metric.unit == COUNT else cell_text(row)
 
 
-def _comparison(rows: Sequence[Row], *, sweep: bool) -> Table:
-    # An arm's name is long in a sweep, so it goes below its case instead of beside it.
-    names = [Column("case", no_wrap=True), Column("mode", no_wrap=True)]
-    if sweep:
-        names = [Column("case, mode and variant", overflow="fold")]
-    bounded = any(row.bound for row in rows)
-    shares = ["of baseline", "of bound"] if bounded else ["of baseline"]
-    table = _table(*names, *map(_number, ("n", "mean", *shares)))
-    for case, of in groupby(rows, lambda row: row.case.name):
-        if sweep:
-            table.add_row(case, style="bold")
-        for index, row in enumerate(of):
+def _comparison(rows: Sequence[Row]) -> Table:
+    """A case and its unit get a line of their own, so that the intervals fit in 80 columns."""
+    shares = ["of baseline", "of bound"] if any(row.bound for row in rows) else ["of baseline"]
+    table = _table(Column("case and mode", overflow="fold"), *map(_number, ("n", "mean", *shares)))
+    for case, of in groupby(rows, lambda row: row.case):
+        table.add_row(case.name, "", case.metrics[0].unit, style="bold")
+        for row in of:
             table.add_row(
-                *([Padding(row.arm, (0, 0, 0, 1))] if sweep else ["" if index else case, row.mode]),
+                f" {row.arm}",
                 str(len(row.values)),
-                f"{cell_text(row)} {row.metric.unit}" if row.mean else cell_text(row),
+                cell_text(row),
                 ratio_text(row.ratio) if row.ratio and row.mode != BASELINE else "",
                 *([ratio_text(row.bound.reached)] if row.bound else []),
             )
