@@ -168,7 +168,7 @@ def unpatched(
         list[str] | None,
         typer.Option("--case", metavar="NAME", help="Run only this case. May be repeated."),
     ] = None,
-    rounds: Annotated[int, typer.Option(metavar="N", help="Pairs of boots.")] = 20,
+    rounds: Annotated[int, typer.Option(metavar="N", help="Pairs of boots.")] = 16,
     assignments: SettingsOption = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print an object, with every sample.")

@@ -3,7 +3,9 @@
 import json
 import math
 import re
+import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +20,7 @@ from spdm_bench.settings import Settings
 from spdm_bench.unpatched import sides
 from spdm_bench.unpatched.rounds import Sample, turns
 from spdm_bench.unpatched.sides import SIDES, UNPATCHED
+from spdm_bench.unpatched.turns import in_turns
 from spdm_bench.unpatched.verdicts import compare, verdict
 
 CASE = "fio-seq-read"
@@ -78,29 +81,48 @@ def test_a_verdict_needs_the_whole_interval(interval, expected):
     assert verdict(interval) == expected
 
 
-def test_each_side_goes_first_in_every_second_round():
-    assert [turns(number)[0] for number in range(1, 5)] == [*SIDES, *SIDES]
+def test_one_guest_runs_at_a_time_in_abba_order_and_both_run_afterwards():
+    commands = []
+    enough = threading.Event()
+
+    def machine(side):
+        def qmp(name):
+            commands.append((name, side))
+            if len(commands) > 18:
+                enough.set()
+
+        return SimpleNamespace(qmp=qmp, side=side)
+
+    machines = {side: machine(side) for side in SIDES}
+    results = in_turns(machines, turns(2), lambda each: enough.wait() and each.side)
+    assert results == {side: side for side in SIDES}
+    abba = [UNPATCHED, BASELINE, BASELINE, UNPATCHED]
+    assert commands[:2] == [("stop", side) for side in SIDES]
+    assert commands[2:18] == [(name, side) for side in abba * 2 for name in ("cont", "stop")]
+    assert sorted(commands[-2:]) == [("cont", side) for side in SIDES]
+    assert turns(1) == turns(3) == (BASELINE, UNPATCHED, UNPATCHED, BASELINE)
 
 
 @pytest.mark.parametrize(("ratio", "expected"), [(0.98, "within 3%"), (0.96, "outside")])
-def test_a_steady_drift_cancels(ratio, expected):
-    order = [(number, side) for number in (1, 2, 3) for side in turns(number)]
+def test_the_hosts_speed_in_each_round_cancels(ratio, expected):
     samples = [
-        Sample(number, CASE, side, 0.9**tick * (ratio if side == BASELINE else 1))
-        for tick, (number, side) in enumerate(order)
+        Sample(number, case, side, speed * (factor if side == BASELINE else 1))
+        for number, speed in enumerate([100, 60, 130], 1)
+        for case, factor in ((CASE, ratio), ("fio-seq-write", 2))
+        for side in turns(number)[:2]
     ]
     result = compare(CASE, samples)
     assert result.interval == pytest.approx((ratio, ratio))
     assert result.verdict == expected
 
 
-def test_more_samples_of_the_same_boots_do_not_narrow_the_interval():
+def test_a_pair_of_boots_is_the_unit_of_the_interval():
     samples = [
         Sample(number, CASE, side, luck if side == BASELINE else 1)
         for number, luck in enumerate([1.02, 1 / 1.02], 1)
-        for side in turns(number)
+        for side in SIDES
     ]
-    result = compare(CASE, samples * 100)
+    result = compare(CASE, samples)
     # Student's t for one degree of freedom.
     assert result.interval[1] == pytest.approx(math.exp(12.706 * math.log(1.02)), rel=1e-4)
     assert (result.rounds, result.verdict) == (2, "inconclusive")
@@ -112,7 +134,7 @@ def test_more_samples_of_the_same_boots_do_not_narrow_the_interval():
         (["--case", "fio-seq-raed"], "Did you mean 'fio-seq-read'"),
         (["--case", "iperf3-udp-send"], "unknown case"),
         (["--rounds", "0"], "--rounds must be from 1"),
-        (["--set", "medium=tape"], "medium"),
+        (["--set", "medium=ssd"], "needs medium=ram"),
     ],
 )
 def test_bad_input_is_refused_before_any_build(monkeypatch, arguments, message):
@@ -138,7 +160,7 @@ def test_the_ordinary_build_is_measured_but_does_not_pass_for_upstream(
     monkeypatch.setattr(sides, "check_identity", lambda *given: (f := next(checks)) and f(*given))
     monkeypatch.setattr(command, "ensure_unpatched", lambda ordinary, console: ordinary)
     monkeypatch.chdir(tmp_path)
-    cases = [CASE, "iperf3-tcp-receive"]
+    cases = [CASE, "iperf3-tcp-send"]
     refusal = (
         "round 2/2 failed: the guest that should be unpatched is not: it has /sys/module/spdm; "
         "it has the disk's spdm property; it has the nic's spdm property"
@@ -150,10 +172,10 @@ def test_the_ordinary_build_is_measured_but_does_not_pass_for_upstream(
 
     report = json.loads(capsys.readouterr().out)
     assert [(each["round"], each["case"], each["side"]) for each in report["samples"]] == [
-        (1, case, side) for case in cases for side in (BASELINE, UNPATCHED, UNPATCHED, BASELINE)
+        (1, case, side) for case in cases for side in SIDES
     ]
-    a, b, c, d = (each["value"] for each in report["samples"][:4])
-    assert report["cases"][0]["ratio"] == pytest.approx(math.sqrt(a * d / (b * c)))
+    ours, theirs = (each["value"] for each in report["samples"][:2])
+    assert report["cases"][0]["ratio"] == pytest.approx(ours / theirs)
     assert [(each["unit"], each["verdict"]) for each in report["cases"]] == [
         ("MB/s", "inconclusive"),
         ("Mbit/s", "inconclusive"),

@@ -18,6 +18,7 @@ from spdm_bench.credentials import check_machine_credentials
 from spdm_bench.errors import BenchError, InputError
 from spdm_bench.machine.accelerator import resolve_platform
 from spdm_bench.machine.memory_files import check_memory
+from spdm_bench.media import RAM
 from spdm_bench.modes import BASELINE
 from spdm_bench.plan import MOST_ROUNDS, make_plan
 from spdm_bench.provenance import describe_host, describe_settings
@@ -34,6 +35,8 @@ def compare_with_unpatched(
     cases = [check_choice("case", name, CASES) for name in dict.fromkeys(cases or CASES)]
     if not 1 <= rounds <= MOST_ROUNDS:
         raise InputError(f"--rounds must be from 1 to {MOST_ROUNDS}")
+    if settings.medium != RAM:
+        raise InputError(f"unpatched needs medium={RAM}: stopping a guest upsets the throttling")
     both = {"memory_mib": 2 * settings.memory_mib, "disk_size_mib": 2 * settings.disk_size_mib}
     check_memory(settings.model_copy(update=both))
     check_machine_credentials(settings)

@@ -1,8 +1,9 @@
-"""One round: both guests boot, and take turns at each case while the other is idle."""
+"""One round: both guests boot, and run each case together, in turns."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from spdm_bench.build import Artifacts
@@ -10,22 +11,18 @@ from spdm_bench.machine import Machine
 from spdm_bench.settings import Settings
 from spdm_bench.suites import SUITES
 from spdm_bench.unpatched.sides import SIDES, boot_side
+from spdm_bench.unpatched.turns import in_turns
 from spdm_bench.workload import Case, ToolError, Trial
 
 METRIC = "throughput"
-# Short, so that the host's speed changes little between turns. iperf3 counts in whole seconds.
-SAMPLE_SECONDS = {
-    "fio-seq-read": 0.5,
-    "fio-seq-write": 0.5,
-    "fio-rand-read": 0.5,
-    "iperf3-tcp-send": 1,
-    "iperf3-tcp-receive": 1,
-}
+SAMPLE_SECONDS = 2
+TIMED_BY_HOST = "iperf3-tcp-send"
+NAMES = ("fio-seq-read", "fio-seq-write", "fio-rand-read", TIMED_BY_HOST, "iperf3-tcp-receive")
 CASES = {
     case.info.name: case
     for suite in SUITES.values()
     for case in suite.cases
-    if case.info.name in SAMPLE_SECONDS
+    if case.info.name in NAMES
 }
 
 
@@ -52,7 +49,7 @@ def measure_round(
     on_step: Callable[[str], None] = lambda step: None,
 ) -> list[Sample]:
     """`builds` is by side. They boot in the order of their first turns."""
-    samples = []
+    samples: list[Sample] = []
     with ExitStack() as stack:
         on_step("booting")
         machines = {
@@ -61,15 +58,18 @@ def measure_round(
         }
         for name in cases:
             on_step(name)
-            for side in turns(number):
-                samples.append(Sample(number, name, side, _measure(CASES[name], machines[side])))
+            values = in_turns(machines, turns(number), partial(_measure, CASES[name]))
+            samples += (Sample(number, name, side, value) for side, value in values.items())
     return samples
 
 
 def _measure(case: Case, machine: Machine) -> float:
     name = case.info.name
     assert callable(case.measure)
-    value = case.measure(Trial(machine, name, SAMPLE_SECONDS[name])).values[METRIC]
-    if not value:
+    measurement = case.measure(Trial(machine, name, SAMPLE_SECONDS))
+    if name == TIMED_BY_HOST:
+        # The receiver's clock also runs during the other guest's turns.
+        return measurement.traffic["nic"].to_device * 8 / 1e6 / SAMPLE_SECONDS
+    if not (value := measurement.values[METRIC]):
         raise ToolError(f"{name} gave no {METRIC}")
     return value

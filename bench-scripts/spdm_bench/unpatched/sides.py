@@ -11,6 +11,7 @@ from spdm_bench.machine.command_line import DEVICES
 from spdm_bench.modes import BASELINE
 from spdm_bench.path_check import not_off
 from spdm_bench.settings import Settings
+from spdm_bench.unpatched.turns import SharedMachine
 
 UNPATCHED = "unpatched"
 SIDES = (BASELINE, UNPATCHED)
@@ -18,10 +19,12 @@ KERNEL_MODULE = "/sys/module/spdm"
 
 
 @contextmanager
-def boot_side(side: str, artifacts: Artifacts, settings: Settings, logs: Path) -> Iterator[Machine]:
+def boot_side(
+    side: str, artifacts: Artifacts, settings: Settings, logs: Path
+) -> Iterator[SharedMachine]:
     """`baseline` boots as in any run. Upstream's QEMU has no SPDM RNG."""
     overrides = Overrides(with_rng=side == BASELINE)
-    with Machine(artifacts, settings, BASELINE, logs, overrides) as machine:
+    with SharedMachine(artifacts, settings, BASELINE, logs, overrides) as machine:
         check_identity(side, machine)
         yield machine
 

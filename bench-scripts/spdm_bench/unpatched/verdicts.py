@@ -1,6 +1,5 @@
 """What the samples say about each case."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
@@ -37,15 +36,10 @@ def verdict(interval: tuple[float, float] | None) -> str:
 
 
 def compare(case: str, samples: Sequence[Sample]) -> Comparison:
-    """A round counts as one pair, since the samples of a boot share that boot's luck."""
-    rounds: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for sample in samples:
-        if sample.case == case:
-            rounds[sample.round][sample.side].append(sample.value)
-    pairs = [
-        (geometric_mean(values[BASELINE]), geometric_mean(values[UNPATCHED]))
-        for values in rounds.values()
-    ]
+    """Each round's pair of boots gives one pair of values."""
+    values = {(each.round, each.side): each.value for each in samples if each.case == case}
+    rounds = sorted({number for number, _ in values})
+    pairs = [(values[number, BASELINE], values[number, UNPATCHED]) for number in rounds]
     baseline, unpatched = map(geometric_mean, zip(*pairs, strict=True))
     ratio = paired_ratio(pairs)
     unit = next(metric.unit for metric in CASES[case].info.metrics if metric.name == METRIC)
