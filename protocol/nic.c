@@ -5,40 +5,55 @@
 #define MIN_TCP_HEADER	20
 #define CHECKSUM_SIZE	2
 
-static void transfer(struct spdm_ring *ring, uint8_t *buffer, uint32_t length)
+void spdm_ring_move(struct spdm_ring *ring, uint8_t *buffer, uint32_t size)
 {
-	uint32_t offset = ring->position & (ring->size - 1);
-	uint32_t before_end = ring->size - offset;
+	uint32_t offset;
 
-	if (length <= before_end) {
-		ring->copy(ring, offset, buffer, length);
+	if (spdm_ring_is_straight(ring, size, &offset)) {
+		ring->copy(ring, offset, buffer, size);
 	} else {
+		uint32_t before_end = ring->size - offset;
+
 		ring->copy(ring, offset, buffer, before_end);
-		ring->copy(ring, 0, buffer + before_end, length - before_end);
+		ring->copy(ring, 0, buffer + before_end, size - before_end);
 	}
-	ring->position += length;
+	ring->position += size;
 }
 
-void spdm_ring_put(struct spdm_ring *ring, uint8_t *record, uint32_t size)
+static const char *take_header(struct spdm_ring *ring, uint32_t produced,
+			       struct spdm_record_header *header, size_t *size)
 {
-	transfer(ring, record, size);
+	uint32_t available = produced - ring->position;
+
+	if (available < sizeof(*header) || available > ring->size)
+		return "a ring position is impossible";
+	spdm_ring_move(ring, (void *)header, sizeof(*header));
+
+	*size = sizeof(*header) + header->length;
+	if (*size > available || *size > SPDM_MAX_RECORD)
+		return "a record has the wrong length";
+	return NULL;
+}
+
+const char *spdm_ring_peek(struct spdm_ring *ring, uint32_t produced, size_t *size)
+{
+	uint32_t position = ring->position;
+	struct spdm_record_header header;
+	const char *cause = take_header(ring, produced, &header, size);
+
+	ring->position = position;
+	return cause;
 }
 
 const char *spdm_ring_take(struct spdm_ring *ring, uint32_t produced,
 			   uint8_t *record, size_t *size)
 {
-	const struct spdm_record_header *header = (void *)record;
-	uint32_t available = produced - ring->position;
+	struct spdm_record_header *header = (void *)record;
+	const char *cause = take_header(ring, produced, header, size);
 
-	if (available < sizeof(*header) || available > ring->size)
-		return "a ring position is impossible";
-	transfer(ring, record, sizeof(*header));
-
-	*size = sizeof(*header) + header->length;
-	if (*size > available || *size > SPDM_MAX_RECORD)
-		return "a record has the wrong length";
-	transfer(ring, record + sizeof(*header), header->length);
-	return NULL;
+	if (!cause)
+		spdm_ring_move(ring, record + sizeof(*header), header->length);
+	return cause;
 }
 
 static bool offloads_are_valid(const struct spdm_frame_header *frame)

@@ -31,7 +31,22 @@ static inline size_t spdm_nic_payload_limit(unsigned int record_kib)
 	return record_kib ? record_kib * 1024 : SPDM_MAX_PAYLOAD;
 }
 
-void spdm_ring_put(struct spdm_ring *ring, uint8_t *record, uint32_t size);
+/* Whether the next @size bytes lie in one piece, from this offset on. */
+static inline bool spdm_ring_is_straight(const struct spdm_ring *ring, uint32_t size,
+					 uint32_t *offset)
+{
+	*offset = ring->position & (ring->size - 1);
+	return size <= ring->size - *offset;
+}
+
+/* Moves @size bytes, in whichever direction this end works. */
+void spdm_ring_move(struct spdm_ring *ring, uint8_t *buffer, uint32_t size);
+
+/*
+ * Finds the size of the next record, without taking it. That is only a bound:
+ * opening the record checks the header of its own copy against it.
+ */
+const char *spdm_ring_peek(struct spdm_ring *ring, uint32_t produced, size_t *size);
 
 /*
  * Copies the next record, each byte once, to @record, which has room for

@@ -14,4 +14,5 @@ ccflags-y := -I$(src)/libc $(SPDM_CPPFLAGS)
 upstream-flags := -DSPDM_UPSTREAM_FILE $(SPDM_UPSTREAM_FLAGS)
 $(foreach object,$(ours),$(eval CFLAGS_$(object) += -Werror))
 $(foreach object,$(upstream),$(eval CFLAGS_$(object) += $(upstream-flags)))
-CFLAGS_e1000_spdm.o += -I$(srctree)/drivers/net/ethernet/intel/e1000
+e1000-flags := -I$(srctree)/drivers/net/ethernet/intel/e1000
+$(foreach object,$(filter e1000%,$(ours)),$(eval CFLAGS_$(object) += $(e1000-flags)))

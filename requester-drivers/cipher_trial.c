@@ -12,12 +12,11 @@ struct lane_trial {
 
 static bool round_in_engine(struct lane_trial *lanes, struct spdm_trial_result *result)
 {
+	u8 *record = lanes->trial.record;
 	size_t size;
 
-	if (spdm_lane_pass(&lanes->tx, true, lanes->trial.payload_size, &size))
-		return false;
-	memcpy(lanes->rx.record, lanes->tx.record, size);
-	if (spdm_lane_pass(&lanes->rx, false, size, &size))
+	if (spdm_lane_seal(&lanes->tx, record, record, lanes->trial.payload_size, &size) ||
+	    spdm_lane_open(&lanes->rx, record, record, size, &size))
 		return false;
 	result->seal_ns += spdm_engine_cipher_ns(lanes->tx.engine_key);
 	result->open_ns += spdm_engine_cipher_ns(lanes->rx.engine_key);

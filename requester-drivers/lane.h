@@ -5,6 +5,12 @@
 
 #include "engine.h"
 
+/*
+ * The crypto API allocates a bounce block wherever an AES block straddles two
+ * pages. Starting a record here in a page aligns its ciphertext, so that none does.
+ */
+#define SPDM_RECORD_OFFSET	(16 - sizeof(struct spdm_record_header))
+
 struct spdm_lane {
 	struct spdm_stream *stream;
 	/* Private memory, of SPDM_MAX_RECORD bytes. No device on the bus is handed it. */
@@ -25,12 +31,13 @@ const char *spdm_lane_follow_key(struct spdm_lane *lane);
 
 const char *spdm_lane_run_batch(struct spdm_lane *lane);
 
-/* As spdm_stream_seal() or spdm_stream_open(), on the lane's record. */
-const char *spdm_lane_pass(struct spdm_lane *lane, bool seals, size_t size, size_t *result_size);
-
-static inline void *spdm_payload(const struct spdm_lane *lane)
-{
-	return lane->record + SPDM_PAYLOAD_OFFSET;
-}
+/*
+ * As spdm_stream_seal() and spdm_stream_open() on the private @record, with a
+ * copy of what is sealed going to @bus or coming from it. @bus may be @record.
+ */
+const char *spdm_lane_seal(struct spdm_lane *lane, u8 *record, u8 *bus, size_t payload_size,
+			   size_t *record_size);
+const char *spdm_lane_open(struct spdm_lane *lane, u8 *record, u8 *bus, size_t record_size,
+			   size_t *payload_size);
 
 #endif

@@ -14,18 +14,20 @@ static bool note_records(struct spdm_channel *channel, const struct spdm_lane *l
 	return !cause;
 }
 
-bool spdm_seal(struct spdm_channel *channel, size_t payload_size, size_t *record_size)
+bool spdm_seal(struct spdm_channel *channel, u8 *record, u8 *bus, size_t payload_size,
+	       size_t *record_size)
 {
 	return !spdm_has_failed(channel->requester) &&
 	       note_records(channel, &channel->tx,
-			    spdm_lane_pass(&channel->tx, true, payload_size, record_size));
+			    spdm_lane_seal(&channel->tx, record, bus, payload_size, record_size));
 }
 
-bool spdm_open(struct spdm_channel *channel, size_t record_size, size_t *payload_size)
+bool spdm_open(struct spdm_channel *channel, u8 *record, u8 *bus, size_t record_size,
+	       size_t *payload_size)
 {
 	return !spdm_has_failed(channel->requester) &&
 	       note_records(channel, &channel->rx,
-			    spdm_lane_pass(&channel->rx, false, record_size, payload_size));
+			    spdm_lane_open(&channel->rx, record, bus, record_size, payload_size));
 }
 
 bool spdm_pass_batch(struct spdm_channel *channel, struct spdm_lane *lane)

@@ -109,9 +109,11 @@ static inline bool spdm_has_failed(const struct spdm_requester *requester)
 	return smp_load_acquire(&requester->failure);
 }
 
-/* These fail the session on error. The first two work in place on a lane's record. */
-bool spdm_seal(struct spdm_channel *channel, size_t payload_size, size_t *record_size);
-bool spdm_open(struct spdm_channel *channel, size_t record_size, size_t *payload_size);
+/* These are the lanes' functions, but they fail the session on error. */
+bool spdm_seal(struct spdm_channel *channel, u8 *record, u8 *bus, size_t payload_size,
+	       size_t *record_size);
+bool spdm_open(struct spdm_channel *channel, u8 *record, u8 *bus, size_t record_size,
+	       size_t *payload_size);
 bool spdm_pass_batch(struct spdm_channel *channel, struct spdm_lane *lane);
 
 #endif

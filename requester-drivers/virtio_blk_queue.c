@@ -9,7 +9,7 @@
  * A batch ends at this much data, so that the device works on one while the
  * next is sealed, and other softirqs get their turn between them.
  */
-#define BATCH_BYTES	(4 * SPDM_DISK_MAX_DATA)
+#define BATCH_BYTES	(6 * SPDM_DISK_MAX_DATA)
 
 struct request_prefix {
 	struct spdm_disk_request header;
@@ -37,6 +37,11 @@ void virtblk_spdm_kick(struct disk_queue *queue)
 	struct virtqueue *vq;
 
 	guard(rcu)();
+	/*
+	 * Virtio's own barrier is a locked instruction, which TCG does not order in
+	 * a guest with one CPU. While both ends are at work, that can lose a wake-up.
+	 */
+	mb();
 	scoped_guard(spinlock_bh, &queue->ring_lock)
 		vq = queue->vq && virtqueue_kick_prepare(queue->vq) ? queue->vq : NULL;
 	if (vq)
@@ -147,6 +152,16 @@ static void add_response(struct disk_queue *queue, struct slot *slot, unsigned i
 			       slot->transfer->io.in_header_size);
 }
 
+/* Returns false if a response came before the device could have seen this. */
+static bool enable_interrupts(struct virtqueue *vq)
+{
+	unsigned int last_seen = virtqueue_enable_cb_prepare(vq);
+
+	/* As for a kick. */
+	mb();
+	return !virtqueue_poll(vq, last_seen);
+}
+
 /* Interrupts stay off for as long as there are responses to take. */
 static struct slot *next_response(struct disk_queue *queue, unsigned int *size)
 {
@@ -161,7 +176,7 @@ static struct slot *next_response(struct disk_queue *queue, unsigned int *size)
 			spdm_fail(&queue->spdm->requester, "the virtqueue is corrupt");
 			return NULL;
 		}
-	} while (!slot && !virtqueue_enable_cb(queue->vq));
+	} while (!slot && !enable_interrupts(queue->vq));
 	return slot;
 }
 

@@ -63,7 +63,7 @@ static bool is_caught(E1000Spdm *s, BusDirection direction, bool is_control,
 
 void e1000_spdm_post_record(E1000Spdm *s, uint8_t *record, size_t size)
 {
-    spdm_ring_put(&s->rx, record, size);
+    spdm_ring_move(&s->rx, record, size);
     publish(s, AREA_OFFSET(rx_produced), s->rx.position);
     s->ops->interrupt(s->pci, E1000_ICS_RXT0);
 }
@@ -101,6 +101,7 @@ void e1000_spdm_receive(E1000Spdm *s, const struct iovec *iov, int iovcnt)
 {
     size_t length = iov_size(iov, iovcnt);
     struct spdm_frame_header *frame;
+    bool is_first;
 
     if (length < SPDM_MIN_FRAME || length > MAX_RX_FRAME) {
         return;
@@ -116,11 +117,13 @@ void e1000_spdm_receive(E1000Spdm *s, const struct iovec *iov, int iovcnt)
     *frame = (struct spdm_frame_header) { .length = length };
     SPDM_DEVICE_COPYING(&s->device,
         iov_to_buf(iov, iovcnt, 0, frame + 1, length));
+    is_first = !s->rx_gathered;
     s->rx_gathered += sizeof(*frame) + length;
 
     if (s->device.path == SPDM_PATH_PORTABLE) {
         flush_rx(s);
-    } else {
+    } else if (is_first && !s->will_flush) {
+        /* Once a record, as from a CPU's thread this is a system call. */
         qemu_bh_schedule(s->rx_flush);
     }
 }
@@ -211,12 +214,14 @@ static void drain_tx(E1000Spdm *s, uint32_t produced)
 {
     bool driver_waits = produced - s->tx.position > SPDM_NIC_TX_HIGH_WATER;
 
+    s->will_flush = true;
     while (s->tx.position != produced) {
         if (!transmit_next(s, produced)) {
             s->tx.position = produced;
             follow_session(s);
         }
     }
+    s->will_flush = false;
     publish(s, AREA_OFFSET(tx_consumed), produced);
     if (driver_waits) {
         s->ops->interrupt(s->pci, E1000_ICR_TXDW);
@@ -284,7 +289,9 @@ void e1000_spdm_reset(E1000Spdm *s)
 static void resume_rx(E1000Spdm *s)
 {
     if (e1000_spdm_can_receive(s)) {
+        s->will_flush = true;
         qemu_flush_queued_packets(qemu_get_queue(*s->nic));
+        s->will_flush = false;
     }
     flush_rx(s);
 }

@@ -44,6 +44,8 @@ typedef struct E1000Spdm {
     uint8_t rx_record[SPDM_MAX_RECORD];
     size_t rx_gathered;
     QEMUBH *rx_flush;
+    /* The register write that is under way ends with a flush. */
+    bool will_flush;
 
     /* The next frame in this direction comes from the interposer. */
     bool releasing[BUS_DIRECTIONS];

@@ -173,7 +173,12 @@ static bool open_record(VirtIOBlockReq *req, SpdmResponder *responder,
     };
     slot->in = (struct iovec) { response + 1, request->response_length };
     /* A short or failed answer must not carry an earlier request's data. */
-    memset(slot->in.iov_base, 0, slot->in.iov_len);
+    slot->fills_or_fails =
+        ldl_le_p(slot->out.iov_base) == VIRTIO_BLK_T_IN &&
+        blk_get_on_error(req->dev->blk, true) != BLOCKDEV_ON_ERROR_IGNORE;
+    if (!slot->fills_or_fails) {
+        memset(slot->in.iov_base, 0, slot->in.iov_len);
+    }
     return true;
 }
 
@@ -215,6 +220,9 @@ void virtio_blk_spdm_seal(VirtIOBlockReq *req)
     size_t length = sizeof(struct spdm_disk_response) + req->in_len;
     size_t size;
 
+    if (slot->fills_or_fails && req->in->status != VIRTIO_BLK_S_OK) {
+        memset(slot->in.iov_base, 0, slot->in.iov_len - sizeof(*req->in));
+    }
     req->in_len = 0;
     if (spdm_responder_seal(spdm->device.responder, slot->session,
                             slot->response, length, &size)) {

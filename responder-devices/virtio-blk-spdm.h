@@ -18,6 +18,8 @@ typedef struct VirtIOBlkSpdmSlot {
     struct iovec out;
     struct iovec in;
     uint8_t *response;
+    /* A read need not be zeroed first, unless its errors are ignored. */
+    bool fills_or_fails;
     uint64_t session;
     QSLIST_ENTRY(VirtIOBlkSpdmSlot) next_free;
     QSLIST_ENTRY(VirtIOBlkSpdmSlot) next;

@@ -56,7 +56,7 @@ def test_records_come_out_of_a_ring_as_they_went_in(c, position, bodies):
     bus = Bus(position)
     for body in bodies:
         record = b"\x06header" + struct.pack("<H", len(body)) + body
-        c.spdm_ring_put(byref(bus.producer), record, len(record))
+        c.spdm_ring_move(byref(bus.producer), record, len(record))
         assert bus.take(c, bus.producer.position) == record
 
 
