@@ -2,9 +2,12 @@
 
 import hashlib
 import random
+import re
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+
+import psutil
 
 from spdm_bench.machine import GUEST_ADDRESS, HOST_ADDRESS
 from spdm_bench.machine.machine import slowdown
@@ -81,6 +84,18 @@ def tcp_checksum_errors(machine):
 def medium_statistics(machine):
     """What has reached the disk's image, as QEMU's block layer counts it."""
     return next(d for d in machine.qmp("query-blockstats") if d["device"] == "medium")["stats"]
+
+
+def memory_kib(machine):
+    """The kernel's own memory, and QEMU's without the guest's RAM and the translated code."""
+    meminfo = machine.check("cat /proc/meminfo")
+    kernel = re.findall(r"^(?:SUnreclaim|VmallocUsed): +(\d+)", meminfo, re.MULTILINE)
+    heap = (
+        region.anonymous >> 10
+        for region in psutil.Process(machine.pid).memory_maps(grouped=False)
+        if "x" not in region.perms and region.size < machine.settings.memory_mib << 20
+    )
+    return {"guest": sum(map(int, kernel)), "QEMU": sum(heap)}
 
 
 def can_read_disk(machine):

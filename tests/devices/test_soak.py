@@ -3,15 +3,13 @@
 import itertools
 import os
 import random
-import re
 import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
-from checks import driver_file, flip_a_bit, tcp_checksum_errors, wait_until
+from checks import driver_file, flip_a_bit, memory_kib, tcp_checksum_errors, wait_until
 
 from spdm_bench.build import is_debug
 from spdm_bench.machine import HOST_ADDRESS
@@ -86,18 +84,6 @@ class Echo:
 
 def count(machine, name):
     return sum(int(driver_file(machine, device, f"counters/{name}")) for device in ("disk", "nic"))
-
-
-def memory_kib(machine):
-    """The kernel's own memory, and QEMU's without the guest's RAM and the translated code."""
-    meminfo = machine.check("cat /proc/meminfo")
-    kernel = re.findall(r"^(?:SUnreclaim|VmallocUsed): +(\d+)", meminfo, re.MULTILINE)
-    heap = (
-        region.anonymous >> 10
-        for region in psutil.Process(machine.pid).memory_maps(grouped=False)
-        if "x" not in region.perms and region.size < SETTINGS.memory_mib << 20
-    )
-    return {"guest": sum(map(int, kernel)), "QEMU": sum(heap)}
 
 
 def disk_progress(machine):
