@@ -29,6 +29,9 @@ KERNEL_ARGUMENTS = (
     # On a busy host the kernel would distrust its timers, and some boots would get a slower clock.
     "tsc=reliable",
     "no_timer_check",
+    # The guest's init starts the other CPUs. While PCI moves BARs, QEMU 10.0's TCG can send
+    # another CPU's register access to the wrong device, or abort.
+    "maxcpus=1",
 )
 
 
