@@ -50,8 +50,9 @@ def test_a_reboot_starts_new_sessions(guest):
 
 
 def test_heartbeats_keep_idle_sessions_alive_and_only_they_do(guest):
+    # With a longer period, the driver would give up on its heartbeat before the device does.
     properties = {
-        device: {"spdm-heartbeat": 20 if is_debug() else 3} | SWITCH for device in ("disk", "nic")
+        device: {"spdm-heartbeat": 5 if is_debug() else 3} | SWITCH for device in ("disk", "nic")
     }
     with guest("secure", device_properties=properties) as machine:
         machine.check("ip link set eth0 down")
@@ -61,7 +62,7 @@ def test_heartbeats_keep_idle_sessions_alive_and_only_they_do(guest):
             assert healthy_status(machine, device).device.handshakes == 1
 
         Interposer(machine, "disk").trap(TO_DEVICE)
-        wait_until(lambda: machine.device_status("disk").state == "failed")
+        wait_until(lambda: machine.device_status("disk").failures)
         assert machine.device_status("disk").last_error == "a session missed its heartbeats"
         assert can_read_disk(machine)
 

@@ -55,7 +55,7 @@ def test_without_offloads(guest):
 
 
 @pytest.mark.parametrize(
-    ("mode", "size"), [("secure", load(30_000_000)), ("portable", load(5_000_000))]
+    ("mode", "size"), [("secure", load(30_000_000)), ("portable", 5_000_000)]
 )
 def test_keys_are_updated_under_load(guest, mode, size):
     rekey = ["spdm.rekey_records=32"]
