@@ -10,12 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 
 from spdm_bench.machine import GUEST_ADDRESS, HOST_ADDRESS
-from spdm_bench.machine.machine import slowdown
+from spdm_bench.machine.machine import SYSFS_FOLDERS, slowdown
 from spdm_bench.workload import json_report
 
 MIB = 1 << 20
 TIMEOUT = 300
-SYSFS = {"disk": "/sys/block/vda", "nic": "/sys/class/net/eth0"}
 
 
 def load(amount):
@@ -117,7 +116,7 @@ def healthy_status(machine, device):
 
 
 def driver_file(machine, device, name):
-    return machine.check(f"cat {SYSFS[device]}/device/spdm/{name}").strip()
+    return machine.check(f"cat {SYSFS_FOLDERS[device]}/device/spdm/{name}").strip()
 
 
 def wait_for_recoveries(machine, device, count):
@@ -143,7 +142,9 @@ def bar_address(machine, device, bar):
 
 
 def unbind(machine, device):
-    machine.check(f"d=$(readlink -f {SYSFS[device]}/device); echo ${{d##*/}} >$d/driver/unbind")
+    machine.check(
+        f"d=$(readlink -f {SYSFS_FOLDERS[device]}/device); echo ${{d##*/}} >$d/driver/unbind"
+    )
 
 
 def bind_again(machine, sysfs):
