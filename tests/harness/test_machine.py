@@ -121,3 +121,7 @@ def test_an_impossible_cpu_is_refused(artifacts, model, message):
 def test_a_cpu_with_changed_flags_is_accepted(artifacts):
     asked = Settings(accelerator="tcg", cpu_model="max,-avx2")
     assert resolve_platform(artifacts, asked)[0] == asked
+
+
+def test_a_cpu_that_starts_late_does_not_time_its_delay_loop(machine):
+    assert machine.check("awk '/^bogomips/ { print $3 }' /proc/cpuinfo").split() == ["10000.00"] * 2

@@ -33,6 +33,9 @@ KERNEL_ARGUMENTS = (
     # another CPU's register access to the wrong device, or abort.
     "maxcpus=1",
 )
+# A CPU that starts late and fails to time its delay loop waits for a tick, which idle CPUs never
+# give. This value, for a 5 GHz clock at 250 Hz, skips the timing and makes no delay too short.
+PRESET_DELAY_LOOP = "lpj=20000000"
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ def platform_arguments(
 ) -> list[str]:
     """A guest with nothing under test. Its root is on NVMe, apart from the measured disk's path."""
     accelerator = tcg_properties if settings.accelerator == "tcg" else None
+    if settings.guest_cpus > 1:
+        kernel_arguments = [PRESET_DELAY_LOOP, *kernel_arguments]
     root = {"id": "root", "format": "raw", "readonly": "on", "file.filename": artifacts.rootfs}
     return [
         str(artifacts.qemu),
