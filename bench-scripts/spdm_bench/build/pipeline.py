@@ -32,6 +32,8 @@ class Artifacts:
     versions: dict[str, dict[str, str]]
     digest: str
     serve: Path = Path("spdm-serve")
+    guest_tools: Path = Path("guest-tools")
+    """The guest's packages, unpacked. The host runs its servers from there."""
 
 
 def _steps() -> list[Step]:
@@ -54,6 +56,7 @@ def _artifacts(results: Mapping[str, Result]) -> Artifacts:
         versions=versions,
         digest=hashlib.sha256(json.dumps([checksums, versions]).encode()).hexdigest(),
         serve=made_path(results["responder"], -1),
+        guest_tools=made_path(results["guest-packages"]),
     )
 
 

@@ -12,7 +12,13 @@ from spdm_bench.build.steps import Job, Result, Step, made, made_path
 OVERLAY = PROJECT / "buildroot-config/overlay"
 GUEST_SCRIPTS = PROJECT / "bench-scripts/guest"
 
-PACKAGES = ("busybox-static", "fio", "iperf3", "ethtool", "e2fsprogs")
+PACKAGES = (
+    *("busybox-static", "e2fsprogs", "ethtool"),
+    *("fio", "ioping", "bonnie++", "hdparm"),
+    *("iperf3", "netperf", "nginx", "curl"),
+)
+# nginx depends on iproute2, whose `ip` would load a dozen libraries in every boot. BusyBox has one.
+LEFT_OUT = ("usr/bin/ip", "usr/sbin/ip")
 MOUNT_POINTS = ("dev", "mnt", "proc", "root", "run", "sys", "tmp")
 MERGED_FOLDERS = ("bin", "sbin", "lib", "lib64")
 IMAGE_SIZE = "512M"
@@ -33,6 +39,8 @@ def _build(job: Job) -> Result:
         (root / folder).symlink_to(f"usr/{folder}")
     for folder in MOUNT_POINTS:
         (root / folder).mkdir(exist_ok=True)
+    for name in LEFT_OUT:
+        (root / name).unlink()
     _link_applets(root)
     for source, target in ((OVERLAY, root), (GUEST_SCRIPTS, root / "usr/lib/spdm-bench")):
         for name, path in trees.listing(source).items():
