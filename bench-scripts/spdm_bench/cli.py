@@ -29,11 +29,12 @@ SettingsOption = Annotated[
 @app.command()
 def run(
     suites: Annotated[
-        list[str] | None, typer.Argument(metavar="SUITE", help="Default: disk and net.")
+        list[str] | None,
+        typer.Argument(metavar="SUITE", help="Default: fio and iperf3, or all of the paper's."),
     ] = None,
     profile: Annotated[str, typer.Option(metavar="NAME", help="smoke, quick or paper.")] = "quick",
     modes: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Modes to compare. Default: all.")
+        str | None, typer.Option(metavar="A,B", help="Modes to compare. Default: the profile's.")
     ] = None,
     cases: Annotated[
         list[str] | None,
@@ -43,8 +44,12 @@ def run(
         int | None, typer.Option(metavar="N", help="Boots of each mode. Default: the profile's.")
     ] = None,
     scale: Annotated[
-        float, typer.Option(metavar="X", help="Multiply each case's duration or repetitions.")
+        float, typer.Option(metavar="X", help="Multiply durations, sizes and repetitions.")
     ] = 1,
+    repetitions: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Of a handshake in each boot, whatever the scale."),
+    ] = None,
     assignments: SettingsOption = None,
     label: Annotated[str, typer.Option(metavar="TEXT", help="A title for the report.")] = "",
     out: Annotated[
@@ -67,6 +72,7 @@ def run(
         profile=profile,
         rounds=rounds,
         scale=scale,
+        repetitions=repetitions,
         label=label,
     )
     run_benchmarks(plan, out, console, dry_run=dry_run)

@@ -9,37 +9,22 @@ from functools import cached_property
 from spdm_bench.choices import check_choice
 from spdm_bench.errors import InputError
 from spdm_bench.modes import MODES
+from spdm_bench.profiles import PROFILES, Profile
 from spdm_bench.results import Arm
 from spdm_bench.settings import Settings
-from spdm_bench.suites import DEFAULT_SUITES, SUITES
+from spdm_bench.suites import DEFAULT_CASES, DEFAULT_SUITES, SUITES
 from spdm_bench.sweep import Variant
-from spdm_bench.workload import Case
+from spdm_bench.workload import Case, Effort
+
+__all__ = ["PROFILES", "Plan", "Profile", "balanced_orders", "make_plan"]
 
 MOST_ROUNDS = 1000
-SMALLEST_SCALE, LARGEST_SCALE = 0.1, 1000
+MOST_REPETITIONS = 1000
+SMALLEST_SCALE, LARGEST_SCALE = 0.01, 1000
 LONGEST_LABEL = 200
-
-
-@dataclass(frozen=True)
-class Profile:
-    description: str
-    rounds: int
-    case_seconds: float
-    repetitions: int = 1
-    """In each boot, of a case that is counted and not timed."""
-
-
-PROFILES = {
-    "smoke": Profile(
-        "shows that everything works; gives no intervals", rounds=1, case_seconds=1, repetitions=2
-    ),
-    "quick": Profile(
-        "a first comparison, with wide intervals", rounds=3, case_seconds=2, repetitions=5
-    ),
-    "paper": Profile(
-        "measures each handshake step 100 times", rounds=10, case_seconds=10, repetitions=10
-    ),
-}
+# Of the disk. A little more than the paper's 2 GiB of 5,000 MiB.
+LARGEST_DATA_SHARE = 0.42
+LEAST_DATA_MIB = 4
 
 
 @dataclass(frozen=True)
@@ -53,6 +38,7 @@ class Plan:
     rounds: tuple[tuple[str, ...], ...]
     """For each round, the names of its arms in the order in which they boot."""
     variants: tuple[Variant, ...] = (Variant(),)
+    chosen_repetitions: int | None = None
 
     @cached_property
     def settings_by_variant(self) -> dict[str, Settings]:
@@ -87,7 +73,18 @@ class Plan:
 
     @property
     def repetitions(self) -> int:
-        return max(1, round(PROFILES[self.profile].repetitions * self.scale))
+        scaled = max(1, round(PROFILES[self.profile].repetitions * self.scale))
+        return self.chosen_repetitions or scaled
+
+    @property
+    def data_mib(self) -> int:
+        scaled = round(PROFILES[self.profile].data_mib * self.scale)
+        room = int(self.settings.disk_size_mib * LARGEST_DATA_SHARE)
+        return max(LEAST_DATA_MIB, min(scaled, room))
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(self.case_seconds, self.repetitions, self.data_mib)
 
     @property
     def boots(self) -> int:
@@ -109,27 +106,33 @@ def make_plan(
     scale: float = 1,
     label: str = "",
     variants: Sequence[Variant] = (Variant(),),
+    repetitions: int | None = None,
 ) -> Plan:
     """Empty `suites`, `cases` and `modes` mean the defaults."""
-    check_choice("profile", profile, PROFILES)
-    chosen_modes = _in_order("mode", modes, list(MODES))
+    defaults = PROFILES[check_choice("profile", profile, PROFILES)]
+    chosen_modes = _in_order("mode", modes or defaults.modes, list(MODES))
     if rounds is None:
-        rounds = PROFILES[profile].rounds
+        rounds = defaults.rounds
     if not 1 <= rounds <= MOST_ROUNDS:
         raise InputError(f"--rounds must be from 1 to {MOST_ROUNDS}")
+    if repetitions is not None and not 1 <= repetitions <= MOST_REPETITIONS:
+        raise InputError(f"--repetitions must be from 1 to {MOST_REPETITIONS}")
     if not SMALLEST_SCALE <= scale <= LARGEST_SCALE:
         raise InputError(f"--scale must be from {SMALLEST_SCALE} to {LARGEST_SCALE}")
     if len(label) > LONGEST_LABEL or not label.isprintable():
         raise InputError(f"--label must be one line of at most {LONGEST_LABEL} characters")
+    chosen_cases = _select_cases(defaults, suites, cases)
+    fills_disk = any(case.info.suite == "disk" for case in chosen_cases)
     asked = Plan(
         label=label,
         profile=profile,
         scale=scale,
-        settings=settings,
-        cases=_select_cases(suites, cases),
+        settings=defaults.applied_to(settings, disk_scale=min(scale, 1) if fills_disk else 0),
+        cases=chosen_cases,
         modes=chosen_modes,
         rounds=(),
         variants=tuple(variants),
+        chosen_repetitions=repetitions,
     )
     plan = _without_absent_cases(asked, named=cases)
     _check_repetitions(plan)
@@ -175,13 +178,16 @@ def _check_repetitions(plan: Plan) -> None:
             )
 
 
-def _select_cases(suites: Sequence[str], names: Sequence[str]) -> tuple[Case, ...]:
+def _select_cases(
+    profile: Profile, suites: Sequence[str], names: Sequence[str]
+) -> tuple[Case, ...]:
     if not suites and not names:
-        suites = DEFAULT_SUITES
+        suites, names = (profile.suites, ()) if profile.suites else (DEFAULT_SUITES, DEFAULT_CASES)
     available = {
         case.info.name: case
         for suite in _in_order("suite", suites, list(SUITES))
         for case in SUITES[suite].cases
+        if names or profile.has_long_cases or not case.is_long
     }
     return tuple(available[name] for name in _in_order("case", names, list(available)))
 

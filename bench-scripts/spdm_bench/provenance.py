@@ -30,6 +30,7 @@ def make_manifest(plan: Plan, artifacts: Artifacts, accelerator_reason: str) -> 
         scale=plan.scale,
         case_seconds=plan.case_seconds,
         repetitions=plan.repetitions,
+        data_mib=plan.data_mib,
         modes=plan.modes,
         arms=tuple(plan.arms.values()),
         rounds=plan.rounds,

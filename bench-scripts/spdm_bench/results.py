@@ -13,8 +13,8 @@ from spdm_bench.counters import Device, LinkStatus, Traffic
 from spdm_bench.errors import InputError
 from spdm_bench.modes import MODES
 
-FORMAT_VERSION = 3
-READABLE_VERSIONS = (1, 2, 3)
+FORMAT_VERSION = 4
+READABLE_VERSIONS = (1, 2, 3, 4)
 MANIFEST = "manifest.json"
 SAMPLES = "samples.jsonl"
 RAW = "raw"
@@ -116,6 +116,7 @@ class Manifest(Record):
     scale: float
     case_seconds: float
     repetitions: int = 1
+    data_mib: int = 0
     modes: tuple[ModeName, ...] = Field(min_length=1)
     arms: tuple[Arm, ...]
     rounds: tuple[tuple[str, ...], ...]
@@ -185,6 +186,8 @@ class Sample(Record):
     """The program run that gave several cases their samples, and all of them these counters."""
     repetitions: int = Field(default=1, ge=1)
     error: str | None = None
+    retries: tuple[str, ...] = ()
+    """Why each earlier attempt failed."""
     values: dict[str, float] = {}
     missing: dict[str, str] = {}
     counters: dict[Device, LinkStatus] = {}

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
@@ -19,9 +19,10 @@ from spdm_bench.path_check import contradictions, verdict
 from spdm_bench.plan import Plan
 from spdm_bench.provenance import without_host_paths
 from spdm_bench.results import RAW, Arm, CipherRates, RunFolder, Sample
-from spdm_bench.workload import Case, Measurement, SharedRun, ToolError, Trial
+from spdm_bench.workload import Case, Measurement, SharedRun, ToolError, TransientError, Trial
 
 SETTLE_SECONDS = 10
+MOST_ATTEMPTS = 3
 NOT_REPORTED = "the tool did not report it"
 
 NewMachine = Callable[[str, Path], Machine]
@@ -39,6 +40,8 @@ class Outcome:
     counters: dict[Device, LinkStatus] = field(default_factory=dict)
     guest_lost: bool = False
     cipher_rates: CipherRates | None = None
+    is_transient: bool = False
+    retries: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -78,11 +81,14 @@ class Runner:
                     job = pending.popleft()
                     name = _job_name(job[0])
                     self.on_step(f"{step}: {name}")
-                    seconds, repetitions = self.plan.case_seconds, self.plan.repetitions
-                    outcome = _measure(Trial(machine, name, seconds, repetitions, arm.mode), job)
+                    outcome = _measure_with_retries(self._trial(machine, name, arm.mode), job)
                     self._store(number, arm, job, logs, outcome)
                     if outcome.guest_lost:
                         break
+
+    def _trial(self, machine: Machine, name: str, mode: str) -> Trial:
+        plan = self.plan
+        return Trial(machine, name, plan.case_seconds, plan.repetitions, mode, plan.data_mib)
 
     def _store(
         self, number: int, arm: Arm, job: Sequence[Case], logs: Path, outcome: Outcome
@@ -101,6 +107,7 @@ class Runner:
                 shared_run=case.shared_run.name if case.shared_run else "",
                 repetitions=measured.repetitions,
                 error=outcome.error and without_host_paths(outcome.error, self.folder.path),
+                retries=tuple(without_host_paths(e, self.folder.path) for e in outcome.retries),
                 values={name: value for name, value in values.items() if value is not None},
                 missing={
                     name: measured.reasons.get(name, NOT_REPORTED)
@@ -119,13 +126,26 @@ def _job_name(case: Case) -> str:
     return case.shared_run.name if case.shared_run else case.info.name
 
 
+def _measure_with_retries(trial: Trial, job: Sequence[Case]) -> Outcome:
+    retries: list[str] = []
+    outcome = _measure(trial, job)
+    while outcome.is_transient and len(retries) + 1 < MOST_ATTEMPTS:
+        retries.append(str(outcome.error))
+        outcome = _measure(replace(trial, attempt=len(retries) + 1), job)
+    return replace(outcome, retries=tuple(retries))
+
+
 def _measure(trial: Trial, job: Sequence[Case]) -> Outcome:
     machine, mode = trial.machine, trial.mode
     devices = list(dict.fromkeys(device for case in job for device in case.devices))
     try:
-        before = {device: _settled_status(machine, device) for device in devices}
-        measurements = _run_job(trial, job)
-        after = {device: _settled_status(machine, device) for device in devices}
+        # So that a missing device is named as such, and not by the set-up's complaint.
+        for device in devices:
+            machine.driver_status(device)
+        with job[0].setup(trial):
+            before = {device: _settled_status(machine, device) for device in devices}
+            measurements = _run_job(trial, job)
+            after = {device: _settled_status(machine, device) for device in devices}
     except BenchError as error:
         return _failure(machine, devices, error)
     counters = {device: after[device].since(before[device]) for device in devices}
@@ -148,9 +168,13 @@ def _measure(trial: Trial, job: Sequence[Case]) -> Outcome:
 
 def _failure(machine: Machine, devices: Sequence[Device], error: BenchError) -> Outcome:
     # A tool sees only an I/O error or silence; the driver has logged why.
-    faults = filter(None, map(machine.logged_fault, devices))
+    faults = list(filter(None, map(machine.logged_fault, devices)))
     causes = [str(error), *(fault for fault in faults if fault not in str(error))]
-    return Outcome("; ".join(causes), guest_lost=isinstance(error, GuestLostError))
+    return Outcome(
+        "; ".join(causes),
+        guest_lost=isinstance(error, GuestLostError),
+        is_transient=isinstance(error, TransientError) and not faults,
+    )
 
 
 def _run_job(trial: Trial, job: Sequence[Case]) -> Mapping[str, Measurement]:

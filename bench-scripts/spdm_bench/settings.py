@@ -62,6 +62,9 @@ class Settings(BaseModel):
         default=1, ge=1, le=64, description="fio's requests in flight: psync at 1, libaio above"
     )
     medium: str = Field(default=RAM, description=f"what limits the disk: {', '.join(MEDIA)}")
+    filesystem: Literal["none", "ext4"] = Field(
+        default="none", description="whether fio works on the raw disk or in a file"
+    )
     record_kib: int = Field(
         default=0,
         ge=0,

@@ -5,6 +5,7 @@ import math
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,30 @@ STRING_OR_NON_NUMBER = re.compile(r'("(?:[^"\\]|\\.)*")|-?\b(?:nan|inf)\b')
 
 class ToolError(BenchError):
     """A benchmark tool failed, or its output holds no measurement."""
+
+
+class TransientError(ToolError):
+    """A failure by chance, which says nothing of the mode. The runner tries the case again."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much a case does: the profile's figures, scaled."""
+
+    seconds: float
+    repetitions: int
+    data_mib: int
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What one turn of a case is expected to take."""
+
+    seconds: float = 0
+    moved_mib: float = 0
+    """Data that crosses the bus besides, in a time that depends on the mode."""
+    temporary_mib: float = 0
+    """In the host's folder for temporary files."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +75,13 @@ class Trial:
     """For a tool that repeats an operation instead of running for a time."""
     mode: str = BASELINE
     """That under which its samples will be stored."""
+    data_mib: int = 16
+    """For a tool that moves an amount of data."""
+    attempt: int = 1
 
     def log_path(self, kind: str) -> Path:
-        return self.machine.log_dir / f"{self.name}.{kind}"
+        retry = f".attempt-{self.attempt}" if self.attempt > 1 else ""
+        return self.machine.log_dir / f"{self.name}{retry}.{kind}"
 
     def run_tool(self, command: Sequence[str], seconds: float | None = None) -> CommandResult:
         """Run a program that should end within `seconds`, and keep its command line and output."""
@@ -86,6 +115,14 @@ class Case:
     measure: Callable[[Trial], Measurement] | SharedRun
     absence: Callable[[str, Settings], str | None] = lambda mode, settings: None
     """Why the case does not exist in that mode with those settings, or None if it does."""
+    setup: Callable[[Trial], AbstractContextManager[object]] = lambda trial: nullcontext()
+    """Surrounds the measurement. The sample's counters leave out its traffic."""
+    demand: Callable[[Effort], Demand] = lambda effort: Demand(effort.seconds)
+    """A shared run has that of its first case."""
+    bounded: bool = True
+    """False where more than the ciphers limits a throughput, or where it is too brief."""
+    is_long: bool = False
+    """Whether only a profile with long cases has it, unless it is named."""
 
     @property
     def shared_run(self) -> SharedRun | None:
@@ -94,7 +131,8 @@ class Case:
     @property
     def has_bound(self) -> bool:
         """Whether it is the throughput of one link, which that link's ciphers limit."""
-        return self.info.metrics[0].is_throughput and len(self.devices) == 1 and not self.shared_run
+        is_throughput = self.info.metrics[0].is_throughput
+        return self.bounded and is_throughput and len(self.devices) == 1 and not self.shared_run
 
     @property
     def most_repetitions(self) -> int | None:

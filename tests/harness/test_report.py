@@ -105,7 +105,7 @@ def test_the_reference_run_still_gives_its_summary(tmp_path):
                 assert float(new[column]) == pytest.approx(float(old[column]), rel=1e-4)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_run_of_an_older_format_opens_whole(tmp_path, version):
     fixture = DATA / f"format-{version}"
     for name in ("manifest.json", "samples.jsonl"):
@@ -119,10 +119,11 @@ def test_a_run_of_an_older_format_opens_whole(tmp_path, version):
     assert "unfinished" not in reported(RunFolder(tmp_path))
     for old, new in zip(summary_lines(fixture), summary_lines(tmp_path), strict=True):
         assert list(new.items())[: len(old)] == list(old.items())
-        assert new["of_bound"] == new["bound"] == ""
+        if version < 3:
+            assert new["of_bound"] == new["bound"] == ""
         if version == 1:
             assert (new["variant"], new["repetitions"]) == ("", old["n"])
-    assert not list((tmp_path / "figures").glob("*time-split*"))
+    assert any((tmp_path / "figures").glob("*time-split*")) == (version >= 3)
 
 
 def test_labels_and_causes_stay_text(tmp_path):
@@ -173,7 +174,7 @@ def test_a_bad_sample_is_refused_by_line(tmp_path, line, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 4}, "format version 4"),
+        ({"format_version": 5}, "format version 5"),
         ({"modes": ["fast"]}, "modes.0"),
         ({"rounds": [["portable"]]}, "not among the arms"),
     ],

@@ -71,7 +71,7 @@ class Machine:
         self.settings, _ = resolve_platform(artifacts, settings)
         self.mode = mode
         self.log_dir = log_dir
-        self._artifacts = artifacts
+        self.artifacts = artifacts
         self._overrides = overrides or Overrides()
         self._terminal = terminal
         self._console_path = log_dir / "console.log"
@@ -232,7 +232,7 @@ class Machine:
         kernel_arguments = command_line.driver_arguments(self.mode, overrides, settings)
         command = [
             *command_line.platform_arguments(
-                self._artifacts,
+                self.artifacts,
                 settings,
                 self._console_path,
                 kernel_arguments,

@@ -1,6 +1,11 @@
-"""The workloads. Each suite is a module with its commands, its parser and its metrics."""
+"""The workloads. Each is a module with its commands, its parser and its metrics."""
 
 from spdm_bench.suites import disk, handshake, media, net
 
-SUITES = {suite.name: suite for suite in (disk.SUITE, net.SUITE, handshake.SUITE, media.SUITE)}
+SUITES = {module.SUITE.name: module.SUITE for module in (disk, net, handshake, media)}
 DEFAULT_SUITES = ("disk", "net")
+# Those of their cases that a run has if it names none.
+DEFAULT_CASES = (
+    *("fio-seq-read", "fio-seq-write", "fio-rand-read", "fio-rand-rw"),
+    *("iperf3-tcp-send", "iperf3-tcp-receive", "iperf3-udp-send", "iperf3-udp-receive"),
+)

@@ -1,0 +1,64 @@
+"""How much a run measures, and what it has unless the user chooses."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from spdm_bench.modes import BASELINE, PORTABLE, SECURE
+from spdm_bench.settings import Settings
+
+
+@dataclass(frozen=True)
+class Profile:
+    description: str
+    rounds: int
+    case_seconds: float
+    repetitions: int = 1
+    """In each boot, of a case that is counted and not timed."""
+    data_mib: int = 16
+    """For a case that moves an amount of data."""
+    suites: tuple[str, ...] = ()
+    """Empty for the default cases alone."""
+    modes: tuple[str, ...] = ()
+    """Empty for all."""
+    has_long_cases: bool = False
+    settings: Mapping[str, int | str] = field(default_factory=dict)
+    disk_size_mib: int = 0
+    """At scale 1. The disk never shrinks below the setting's default."""
+
+    def applied_to(self, settings: Settings, disk_scale: float) -> Settings:
+        """Give this profile's values to the settings that the user did not set."""
+        own = dict(self.settings)
+        if (disk_size_mib := round(self.disk_size_mib * disk_scale)) > settings.disk_size_mib:
+            own["disk_size_mib"] = disk_size_mib
+        unset = {key: value for key, value in own.items() if key not in settings.model_fields_set}
+        return settings.model_copy(update=unset)
+
+
+PROFILES = {
+    "smoke": Profile(
+        "shows that everything works; gives no intervals",
+        rounds=1,
+        case_seconds=1,
+        repetitions=2,
+        data_mib=8,
+    ),
+    "quick": Profile(
+        "a first comparison, with wide intervals",
+        rounds=3,
+        case_seconds=2,
+        repetitions=5,
+        data_mib=48,
+    ),
+    "paper": Profile(
+        "every experiment of the paper, with its sizes and settings",
+        rounds=10,
+        case_seconds=60,
+        repetitions=10,
+        data_mib=2048,
+        suites=("disk", "net", "handshake", "boot"),
+        modes=(BASELINE, SECURE, PORTABLE),
+        has_long_cases=True,
+        settings={"nic_offloads": "off", "filesystem": "ext4", "memory_mib": 1024},
+        disk_size_mib=5000,
+    ),
+}
