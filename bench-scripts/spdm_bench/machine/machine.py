@@ -4,8 +4,9 @@ import re
 import shlex
 import socket
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,6 +25,7 @@ from spdm_bench.machine.identities import machine_credentials
 from spdm_bench.machine.memory_files import memory_disk, memory_file
 from spdm_bench.machine.rng import rng_setup_script
 from spdm_bench.media import Medium
+from spdm_bench.modes import BASELINE
 from spdm_bench.processes import STOP_SECONDS, child_process, last_line
 from spdm_bench.settings import Settings
 
@@ -31,6 +33,7 @@ SYSFS_FOLDERS: dict[Device, str] = {"disk": "/sys/block/vda", "nic": "/sys/class
 DRIVER_NAMES: dict[Device, str] = {"disk": "virtio", "nic": "e1000"}
 NO_SUCH_DEVICE = 3
 QMP_SECONDS = 15
+TWIN_DISK_MIB = 16
 # A guest with sanitizers is about this much slower, so every timeout stretches.
 DEBUG_SLOWDOWN = 8
 
@@ -93,6 +96,17 @@ class Machine:
 
     def __exit__(self, *exception: object) -> None:
         self._resources.close()
+
+    def twin(self, log_dir: Path, without_spdm: Iterable[Device] = ()) -> "Machine":
+        """Another machine like this one, not yet booted. Its disk is small, to spare memory."""
+        plain = dict.fromkeys(without_spdm, BASELINE)
+        overrides = replace(
+            self._overrides,
+            device_modes={**self._overrides.device_modes, **plain},
+            driver_modes={**self._overrides.driver_modes, **plain},
+        )
+        settings = self.settings.model_copy(update={"disk_size_mib": TWIN_DISK_MIB})
+        return Machine(self.artifacts, settings, self.mode, log_dir, overrides)
 
     @property
     def pid(self) -> int:

@@ -7,7 +7,7 @@ from spdm_bench.media import MEDIA, size_text
 from spdm_bench.results import CaseInfo, GridPoint
 from spdm_bench.suites import disk
 from spdm_bench.suites.disk import KIB, MIB, Job, run_fio
-from spdm_bench.workload import Case, Measurement, Suite, Trial
+from spdm_bench.workload import Case, Demand, Measurement, Suite, Trial
 
 REQUEST_SIZES = {
     "512": 512,
@@ -37,7 +37,12 @@ def _case(medium: str, size_name: str) -> Case:
         metrics=METRICS,
         point=point,
     )
-    return Case(info, ("disk",), partial(_measure, point))
+    return Case(
+        info,
+        ("disk",),
+        partial(_measure, point),
+        demand=lambda effort: Demand(effort.seconds * SHARE_OF_DURATION + 1),
+    )
 
 
 SUITE = Suite(

@@ -11,7 +11,7 @@ from spdm_bench.suites.handshake.checks import contradictions
 from spdm_bench.suites.handshake.metrics import LAYOUT, means, metrics_of
 from spdm_bench.suites.handshake.readings import join, parse_device, parse_program
 from spdm_bench.suites.handshake.steps import CLEAR_RANDOM, STEPS, Step, absence, steps_run
-from spdm_bench.workload import Case, Measurement, SharedRun, Suite, ToolError, Trial
+from spdm_bench.workload import Case, Demand, Measurement, SharedRun, Suite, ToolError, Trial
 
 # The first repetition pays for cold caches and, under TCG, for translation.
 WARM_UP = 1
@@ -20,6 +20,7 @@ BASELINE_WARM_UP = 10
 # The device keeps 65,536 costs, and a repetition makes fewer than 60.
 MOST_REPETITIONS = 1000
 SECONDS_A_REPETITION = 5
+USUAL_SECONDS = 0.4
 
 
 def _measure(trial: Trial) -> dict[str, Measurement]:
@@ -62,7 +63,13 @@ def _case(step: Step) -> Case:
     info = CaseInfo(
         suite="handshake", name=step.name, description=step.description, metrics=metrics_of(step)
     )
-    return Case(info, (), PROGRAM, partial(absence, step))
+    return Case(
+        info,
+        (),
+        PROGRAM,
+        partial(absence, step),
+        demand=lambda effort: Demand(USUAL_SECONDS * (WARM_UP + effort.repetitions)),
+    )
 
 
 SUITE = Suite("handshake", "each step of SPDM on the RNG", tuple(map(_case, STEPS)), LAYOUT)

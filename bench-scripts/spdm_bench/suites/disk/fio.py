@@ -1,5 +1,6 @@
-"""fio on the raw virtio-blk disk: the four cases of the paper's appendix D.5."""
+"""fio on the raw disk or in a file: the four cases of the paper's appendix D.5."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,10 +9,11 @@ from spdm_bench.machine import CommandResult
 from spdm_bench.media import MEDIA, RAM
 from spdm_bench.processes import last_line
 from spdm_bench.results import CaseInfo, Metric
+from spdm_bench.suites.disk.volume import DATA_FILE, DEVICE, ext4_with_data, raw_disk
 from spdm_bench.workload import (
     Case,
+    Demand,
     Measurement,
-    Suite,
     ToolError,
     Trial,
     json_report,
@@ -25,10 +27,13 @@ THROTTLED_WARM_UP_MS = 1000
 KIB, MIB = 1 << 10, 1 << 20
 SMALLEST_RECORD = 4 * KIB
 
-METRICS = (
-    Metric(name="throughput", unit="MB/s", better="higher", plotted=True),
-    Metric(name="iops", unit="1/s", better="higher"),
-    Metric(name="latency", unit="us", better="lower", plotted=True),
+THROUGHPUT = Metric(name="throughput", unit="MB/s", better="higher", plotted=True)
+LATENCY = Metric(name="latency", unit="us", better="lower", plotted=True)
+METRICS = (THROUGHPUT, Metric(name="iops", unit="1/s", better="higher"), LATENCY)
+MIXED_METRICS = (
+    *METRICS,
+    Metric(name="read_iops", unit="1/s", better="higher"),
+    Metric(name="write_iops", unit="1/s", better="higher"),
 )
 
 
@@ -39,6 +44,10 @@ class Job:
     sync_every: int = 0
 
     @property
+    def is_mixed(self) -> bool:
+        return self.pattern.endswith("rw")
+
+    @property
     def seeks(self) -> bool:
         """Whether each request that the throttle sees stands for one seek, in every mode.
 
@@ -47,7 +56,7 @@ class Job:
         return self.pattern.startswith("rand") and self.request_bytes <= SMALLEST_RECORD
 
 
-def parse_fio(result: CommandResult) -> Measurement:
+def parse_fio(result: CommandResult, *, each_side: bool = False) -> Measurement:
     """Add up reads and writes. Latency is the mean over both, without the syncs between them."""
     report = json_report("fio", result)
     if result.status != 0 or number_at(report, "jobs", 0, "error") != 0:
@@ -67,17 +76,20 @@ def parse_fio(result: CommandResult) -> Measurement:
     if throughput == 0 or reads + writes == 0:
         raise ToolError("fio completed no request")
     read_ns, write_ns = both("lat_ns", "mean")
+    read_iops, write_iops = both("iops")
+    sides = {"read_iops": read_iops or None, "write_iops": write_iops or None}
     return Measurement(
         {
             "throughput": throughput,
-            "iops": sum(both("iops")),
+            "iops": read_iops + write_iops,
             "latency": (reads * read_ns + writes * write_ns) / (reads + writes) / 1e3,
+            **(sides if each_side else {}),
         },
         {"disk": Traffic(to_device=int(written_bytes), from_device=int(read_bytes))},
     )
 
 
-def run_fio(job: Job, medium: str, trial: Trial) -> Measurement:
+def run_fio(job: Job, medium: str, trial: Trial, target: str = DEVICE) -> Measurement:
     settings = trial.machine.settings
     trial.machine.throttle_disk(MEDIA[medium], limit_requests=job.seeks)
     queued = settings.queue_depth > 1
@@ -93,7 +105,7 @@ def run_fio(job: Job, medium: str, trial: Trial) -> Measurement:
         "fio",
         "--output-format=json",
         f"--name={trial.name}",
-        "--filename=/dev/vda",
+        f"--filename={target}",
         "--allow_file_create=0",
         "--direct=1",
         *engine,
@@ -108,29 +120,44 @@ def run_fio(job: Job, medium: str, trial: Trial) -> Measurement:
         f"--blocksize={job.request_bytes}",
         f"--fsync={job.sync_every}",
     ]
-    measurement = parse_fio(trial.run_tool(command))
+    measurement = parse_fio(trial.run_tool(command), each_side=job.is_mixed)
     if queued and warm_up and (throughput := measurement.values["throughput"]):
         # fio's count leaves out the requests in flight when the warm-up ends. Its bytes do not.
         measurement.values["iops"] = throughput * 1e6 / job.request_bytes
     return measurement
 
 
-def _measure(job: Job, trial: Trial) -> Measurement:
-    return run_fio(job, trial.machine.settings.medium, trial)
+def _setup(trial: Trial) -> AbstractContextManager[None]:
+    return ext4_with_data(trial) if _is_in_a_file(trial) else raw_disk(trial)
 
 
-def _case(name: str, description: str, job: Job) -> Case:
-    info = CaseInfo(suite="disk", name=name, description=description, metrics=METRICS)
-    return Case(info, ("disk",), partial(_measure, job))
+def _is_in_a_file(trial: Trial) -> bool:
+    return trial.machine.settings.filesystem == "ext4"
 
 
-SUITE = Suite(
-    "disk",
-    "fio on the virtio-blk disk",
-    (
-        _case("fio-seq-read", "sequential 1 MiB reads", Job("read", MIB, 10_000)),
-        _case("fio-seq-write", "sequential 1 MiB writes", Job("write", MIB, 10_000)),
-        _case("fio-rand-read", "random 4 KiB reads", Job("randread", 4 * KIB, 1)),
-        _case("fio-rand-rw", "random 4 KiB reads and synced writes", Job("randrw", 4 * KIB, 1)),
-    ),
+def _measure(job: Job, medium: str | None, trial: Trial) -> Measurement:
+    target = DATA_FILE if _is_in_a_file(trial) else DEVICE
+    return run_fio(job, medium or trial.machine.settings.medium, trial, target)
+
+
+def _case(name: str, description: str, job: Job, medium: str | None = None) -> Case:
+    metrics = MIXED_METRICS if job.is_mixed else METRICS
+    return Case(
+        CaseInfo(suite="disk", name=name, description=description, metrics=metrics),
+        ("disk",),
+        partial(_measure, job, medium),
+        setup=_setup,
+        # The five cases share the writing of one file.
+        demand=lambda effort: Demand(effort.seconds + 1, effort.data_mib / 5),
+        bounded=medium is None,
+    )
+
+
+SYNCED_RANDOM = Job("randrw", 4 * KIB, 1)
+CASES = (
+    _case("fio-seq-read", "sequential 1 MiB reads", Job("read", MIB, 10_000)),
+    _case("fio-seq-write", "sequential 1 MiB writes", Job("write", MIB, 10_000)),
+    _case("fio-rand-read", "random 4 KiB reads", Job("randread", 4 * KIB, 1)),
+    _case("fio-rand-rw", "random 4 KiB reads and synced writes", SYNCED_RANDOM),
+    _case("fio-rand-rw-hdd", "the same on the hdd medium", SYNCED_RANDOM, "hdd"),
 )

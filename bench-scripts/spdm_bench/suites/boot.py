@@ -1,0 +1,65 @@
+"""The time from the kernel's start to the end of init: the paper's appendix D.6."""
+
+from functools import partial
+from statistics import fmean
+
+from spdm_bench.counters import Device, LinkStatus, Traffic
+from spdm_bench.machine import Machine
+from spdm_bench.machine.command_line import DEVICES
+from spdm_bench.modes import BASELINE
+from spdm_bench.path_check import contradictions, verdict
+from spdm_bench.results import CaseInfo, Metric
+from spdm_bench.workload import Case, Demand, Measurement, Suite, ToolError, Trial
+
+# The guest's init writes it as its last step.
+UPTIME_FILE = "/run/booted-at"
+# Profile paper then has 20 boots, where the paper has 15.
+REPETITIONS_A_BOOT = 5
+SECONDS_A_BOOT = 4
+METRICS = (Metric(name="time", unit="s", better="lower", plotted=True),)
+
+
+def _boots(repetitions: int) -> int:
+    return max(1, repetitions // REPETITIONS_A_BOOT)
+
+
+def _checked_links(guest: Machine, modes: dict[Device, str]) -> dict[Device, LinkStatus]:
+    links = {device: guest.status(device) for device in modes}
+    for device, link in links.items():
+        mode = modes[device]
+        if found := contradictions(mode, device, link, link, Traffic(), guest.settings.aead):
+            raise ToolError(verdict(mode, device, found))
+        if link.driver.failures:
+            raise ToolError(f"the {device}'s first handshake failed: {link.driver.last_error}")
+    return links
+
+
+def _measure(secured: tuple[Device, ...], trial: Trial) -> Measurement:
+    modes = {device: trial.mode if device in secured else BASELINE for device in DEVICES}
+    plain = [device for device in DEVICES if device not in secured]
+    seconds = []
+    for number in range(1, _boots(trial.repetitions) + 1):
+        with trial.machine.twin(trial.log_path(str(number)), without_spdm=plain) as guest:
+            seconds.append(float(guest.check(f"cat {UPTIME_FILE}")))
+            links = _checked_links(guest, modes)
+    trial.log_path("stdout").write_text("".join(f"{each}\n" for each in seconds))
+    return Measurement({"time": fmean(seconds)}, repetitions=len(seconds), counters=links)
+
+
+def _case(name: str, description: str, secured: tuple[Device, ...]) -> Case:
+    return Case(
+        CaseInfo(suite="boot", name=name, description=description, metrics=METRICS),
+        (),
+        partial(_measure, secured),
+        demand=lambda effort: Demand(SECONDS_A_BOOT * _boots(effort.repetitions)),
+    )
+
+
+SUITE = Suite(
+    "boot",
+    "the time to the end of init, in guests of its own",
+    (
+        _case("boot-disk", "with SPDM on the disk alone, as in the paper", ("disk",)),
+        _case("boot-disk-nic", "with SPDM on the disk and the NIC", DEVICES),
+    ),
+)

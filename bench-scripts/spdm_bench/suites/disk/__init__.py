@@ -1,0 +1,13 @@
+"""The tools of the paper's appendix D, on the virtio-blk disk."""
+
+from spdm_bench.suites.disk import bonnie, dd, fio, hdparm, ioping
+from spdm_bench.suites.disk.fio import KIB, METRICS, MIB, Job, parse_fio, run_fio
+from spdm_bench.workload import Suite
+
+__all__ = ["KIB", "METRICS", "MIB", "SUITE", "Job", "parse_fio", "run_fio"]
+
+SUITE = Suite(
+    "disk",
+    "fio, hdparm, dd, ioping and bonnie++ on the virtio-blk disk",
+    (*fio.CASES, *hdparm.CASES, *dd.CASES, *ioping.CASES, *bonnie.CASES),
+)

@@ -1,0 +1,72 @@
+"""bonnie++ writes, rewrites and reads files in 8 KiB blocks: the paper's appendix D.4."""
+
+import re
+
+from spdm_bench.counters import Traffic
+from spdm_bench.machine import CommandResult
+from spdm_bench.results import CaseInfo
+from spdm_bench.suites.disk.fio import KIB, MIB, THROUGHPUT
+from spdm_bench.suites.disk.volume import FOLDER, empty_ext4, longest_seconds
+from spdm_bench.workload import Case, Demand, Measurement, SharedRun, ToolError, Trial
+
+WRITE, READ = "bonnie-write", "bonnie-read"
+# The data is written, then read and written again, then read.
+PASSES = 4
+# Block size, seeks and seeking processes. Seeks are not reported, and cannot be turned off.
+BLOCK_AND_SEEKS = "8192:16:2"
+# By the number of columns in its CSV, those of the block write and read, in KiB/s.
+COLUMNS = {27: (4, 10), 48: (9, 15), 50: (11, 17)}
+TOO_FAST = "+++++"
+
+
+def parse_bonnie(result: CommandResult, data_bytes: int) -> dict[str, Measurement]:
+    rows = [line.split(",") for line in result.stdout.splitlines() if "," in line]
+    if result.status != 0 or not rows:
+        # Its usage follows the cause.
+        cause = next(iter(result.output.strip().splitlines()), "it printed nothing")
+        raise ToolError(f"bonnie++ failed (status {result.status}): {cause}")
+    row = rows[-1]
+    if len(row) not in COLUMNS:
+        raise ToolError(f"bonnie++ printed {len(row)} columns, which is no known version's CSV")
+    write, read = (row[column] for column in COLUMNS[len(row)])
+    return {
+        WRITE: _measurement(write, Traffic(to_device=data_bytes)),
+        READ: _measurement(read, Traffic(from_device=data_bytes)),
+    }
+
+
+def _measurement(field: str, traffic: Traffic) -> Measurement:
+    if field == TOO_FAST:
+        reason = "the test ended too soon for bonnie++ to time it. Raise --scale"
+        return Measurement({"throughput": None}, {"disk": traffic}, {"throughput": reason})
+    rate = int(field) * KIB / 1e6 if re.fullmatch(r"[0-9]{1,12}", field) else 0
+    return Measurement({"throughput": rate or None}, {"disk": traffic})
+
+
+def _measure(trial: Trial) -> dict[str, Measurement]:
+    command = ["bonnie++", "-d", FOLDER, "-s", f"{trial.data_mib}:{BLOCK_AND_SEEKS}"]
+    command += ["-x", "1", "-n", "0", "-f", "-b", "-D"]
+    # -r 0 lets the data be smaller than twice the memory, which direct I/O does not need.
+    command += ["-r", "0", "-u", "0:0", "-q"]
+    result = trial.run_tool(command, longest_seconds(PASSES * trial.data_mib))
+    return parse_bonnie(result, trial.data_mib * MIB)
+
+
+PROGRAM = SharedRun("bonnie", _measure)
+
+
+def _case(name: str, description: str) -> Case:
+    return Case(
+        CaseInfo(suite="disk", name=name, description=description, metrics=(THROUGHPUT,)),
+        ("disk",),
+        PROGRAM,
+        setup=empty_ext4,
+        # Its small requests take about 0.03 s for each MiB in any mode.
+        demand=lambda effort: Demand(0.03 * PASSES * effort.data_mib, PASSES * effort.data_mib),
+    )
+
+
+CASES = (
+    _case(WRITE, "direct sequential 8 KiB writes to files"),
+    _case(READ, "direct sequential 8 KiB reads of those files"),
+)

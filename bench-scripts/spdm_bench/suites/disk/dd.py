@@ -1,0 +1,65 @@
+"""dd writes a file and syncs it: the paper's appendix D.1."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from spdm_bench.counters import Traffic
+from spdm_bench.machine import CommandResult
+from spdm_bench.results import CaseInfo
+from spdm_bench.suites.disk.fio import KIB, MIB, THROUGHPUT
+from spdm_bench.suites.disk.volume import FOLDER, empty_ext4, longest_seconds
+from spdm_bench.workload import Case, Demand, Measurement, ToolError, Trial
+
+SMALL_BLOCK = 4 * KIB
+# The paper writes 2 GiB as four blocks.
+BIG_BLOCKS = 4
+
+
+def parse_dd(result: CommandResult, block_bytes: int, blocks: int) -> Measurement:
+    """The time comes from `time -p`, as BusyBox's dd may print none."""
+    if result.status != 0:
+        complaint = re.search(r"^dd: .*", result.stderr, re.MULTILINE)
+        cause = complaint[0] if complaint else "it gave no cause"
+        raise ToolError(f"dd failed (status {result.status}): {cause}")
+    if not re.search(rf"^{blocks}\+0 records out$", result.stderr, re.MULTILINE):
+        raise ToolError(f"dd did not report {blocks} whole block(s) written")
+    elapsed = re.search(r"^real (\d{1,9}\.\d{1,9})$", result.stderr, re.MULTILINE)
+    if elapsed is None:
+        raise ToolError("time did not report how long dd took")
+    written, seconds = block_bytes * blocks, float(elapsed[1])
+    return Measurement(
+        {"throughput": written / seconds / 1e6 if seconds else None},
+        {"disk": Traffic(to_device=written)},
+        reasons={"throughput": "dd ended too soon to be timed. Raise --scale"},
+    )
+
+
+def _big_block(trial: Trial) -> int:
+    """dd holds a whole block in the guest's memory."""
+    return min(trial.data_mib * MIB // BIG_BLOCKS, trial.machine.settings.memory_mib * MIB // 2)
+
+
+def _measure(block_for: Callable[[Trial], int], trial: Trial) -> Measurement:
+    block_bytes = block_for(trial)
+    blocks = trial.data_mib * MIB // block_bytes
+    command = ["time", "-p", "dd", "if=/dev/zero", f"of={FOLDER}/zeros"]
+    command += [f"bs={block_bytes}", f"count={blocks}", "conv=fsync"]
+    return parse_dd(trial.run_tool(command, longest_seconds(trial.data_mib)), block_bytes, blocks)
+
+
+def _case(name: str, description: str, block_for: Callable[[Trial], int]) -> Case:
+    return Case(
+        CaseInfo(suite="disk", name=name, description=description, metrics=(THROUGHPUT,)),
+        ("disk",),
+        partial(_measure, block_for),
+        setup=empty_ext4,
+        demand=lambda effort: Demand(moved_mib=effort.data_mib),
+        bounded=False,
+    )
+
+
+CASES = (
+    _case("dd-small", "a file written in 4 KiB blocks, then synced", lambda trial: SMALL_BLOCK),
+    _case("dd-big", "a file written in four blocks, then synced", _big_block),
+)
