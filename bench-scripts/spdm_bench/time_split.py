@@ -32,7 +32,11 @@ class Split:
 def time_splits(run: Run) -> list[Split]:
     """For each throughput case and arm, or none if the run has no such clocks."""
     splits = []
+    # The other cases' rates include work that the clocks do not follow, such as a page cache's.
+    bounded = {sample.case for sample in run.samples if sample.cipher_rates}
     for case in run.manifest.cases:
+        if bounded and case.name not in bounded:
+            continue
         # Of a grid, one medium is enough: a limit only adds to the rest.
         if not case.metrics[0].is_throughput or (case.point and case.point.medium != RAM):
             continue

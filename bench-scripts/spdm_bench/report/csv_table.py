@@ -23,26 +23,26 @@ def write_csv(rows: Sequence[Row], label: str, path: Path) -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(COLUMNS)
         for row in rows:
-            mean, *interval = _numbers(row.mean)
+            mean, *interval = numbers(row.mean)
             cells = [
                 *(row.case.suite, row.case.name, row.metric.name, row.metric.unit, row.mode),
                 *(len(row.values), mean, standard_deviation(row.values), *interval),
-                *(*_numbers(row.ratio), len(row.pairs), row.failed, row.note, label),
+                *(*numbers(row.ratio), len(row.pairs), row.failed, row.note, label),
                 *(row.variant, row.repetitions),
-                *_numbers(row.bound.reached if row.bound else None),
+                *numbers(row.bound.reached if row.bound else None),
                 row.bound.mean if row.bound else None,
-                *(*_numbers(row.over.get(PORTABLE)), *_numbers(row.over.get(SECURE))),
+                *(*numbers(row.over.get(PORTABLE)), *numbers(row.over.get(SECURE))),
             ]
-            writer.writerow(map(_cell, cells))
+            writer.writerow(map(cell, cells))
 
 
-def _numbers(estimate: Estimate | None) -> tuple[float | None, ...]:
+def numbers(estimate: Estimate | None) -> tuple[float | None, ...]:
     if estimate is None:
         return None, None, None
     return estimate.value, *(estimate.interval or (None, None))
 
 
-def _cell(value: object) -> object:
+def cell(value: object) -> object:
     if isinstance(value, float):
         return f"{value:.6g}"
     # A spreadsheet would run such text as a formula.

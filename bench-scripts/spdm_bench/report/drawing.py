@@ -16,6 +16,7 @@ from spdm_bench.modes import BASELINE, MODES
 from spdm_bench.report.wording import BASE_UNITS
 from spdm_bench.statistics import Estimate
 
+DPI = 150
 WIDTH_INCHES = 8
 PANEL_INCHES = 3.3
 LINE_INCHES = 0.2
@@ -121,7 +122,7 @@ def _draw_panel(axes: Axes, plot: Plot, looks: Looks, font_size: float) -> None:
     for point, y in zip(plot.points, heights, strict=True):
         colour = looks.colour(point.mode, point.variant)
         axes.text(1.02, y, point.text, transform=margin, va="center", size=font_size, c=colour)
-        _draw_point(axes, point, y, looks)
+        draw_point(axes, point, y, looks)
 
 
 def stripe_cases(axes: Axes, case_by_line: Sequence[str]) -> list[float]:
@@ -186,7 +187,7 @@ def _mark_powers_of_ten(axes: Axes, unit: str) -> None:
     axes.xaxis.set_minor_locator(NullLocator())
 
 
-def _draw_point(axes: Axes, point: Point, y: float, looks: Looks) -> None:
+def draw_point(axes: Axes, point: Point, y: float, looks: Looks) -> None:
     if point.estimate is None or (axes.get_xscale() == "log" and point.estimate.value <= 0):
         return
     colour = looks.colour(point.mode, point.variant)
@@ -197,7 +198,8 @@ def _draw_point(axes: Axes, point: Point, y: float, looks: Looks) -> None:
         for cut, edge, arrow in ((low < left, left, "<"), (high > right, right, ">")):
             if cut:
                 axes.plot(edge, y, arrow, color=colour, markersize=4, clip_on=False)
-    axes.plot(point.rounds, [y] * len(point.rounds), "|", color=colour, alpha=0.55, ms=9)
+    if point.rounds:
+        axes.plot(point.rounds, [y] * len(point.rounds), "|", color=colour, alpha=0.55, ms=9)
     marker = looks.marker(point.mode, point.variant)
     marker.set_data([point.estimate.value], [y])
     axes.add_line(marker)

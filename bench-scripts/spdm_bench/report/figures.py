@@ -9,10 +9,15 @@ from itertools import groupby
 from pathlib import Path
 
 import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 from spdm_bench.modes import BASELINE, OFFLOAD
-from spdm_bench.report.drawing import Plot, Point, draw, draw_panels
+from spdm_bench.paper import follows_paper
+from spdm_bench.paper.downloads import is_download
+from spdm_bench.paper.workloads import SUITES as PAPER_SUITES
+from spdm_bench.report.drawing import DPI, Plot, Point, draw, draw_panels
 from spdm_bench.report.media_figure import draw_media
 from spdm_bench.report.split_figure import draw_splits
 from spdm_bench.report.wording import conditions, engine_note, prefixed_text, ratio_text, value_text
@@ -24,6 +29,7 @@ __all__ = ["Plot", "Point", "SavedFigure", "chart_plots", "draw", "metric_plot",
 
 STYLE = {"font.size": 9, "text.parse_math": False, "pdf.fonttype": 42}
 NOTE_WIDTH = 110
+REPEATED_BY_PAPER = ("handshake-requester", "handshake-responder")
 # By which way the headline is better, as one axis cannot say both.
 OVERVIEWS = {
     "higher": ("overview", "What each mode keeps of the baseline"),
@@ -36,6 +42,7 @@ class SavedFigure:
     title: str
     png: Path
     suite: str | None
+    """Or another section of the page. None is its top."""
 
 
 @dataclass(frozen=True)
@@ -51,23 +58,33 @@ class _Sketch:
 def write_figures(
     rows: Sequence[Row], manifest: Manifest, folder: Path, splits: Sequence[Split] = ()
 ) -> list[SavedFigure]:
-    folder.mkdir(exist_ok=True)
     saved = []
     sketches = (*_dot_plots(rows, manifest), *_grids(rows, manifest), *_time_splits(splits))
     for sketch in sketches:
-        png = folder / f"{sketch.name}.png"
         subtitle = conditions(manifest)
         if OFFLOAD in sketch.modes:
             subtitle += "\n" + textwrap.fill(engine_note(manifest), NOTE_WIDTH)
-        with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-            figure = sketch.draw(subtitle)
-            figure.savefig(png, dpi=150)
-            # The layout is the slow part, and would come out the same.
-            figure.set_layout_engine("none")
-            # Without a date, the same samples give the same file.
-            figure.savefig(png.with_suffix(".pdf"), metadata={"CreationDate": None})
+        png = save_figure(partial(sketch.draw, subtitle), folder, sketch.name)
         saved.append(SavedFigure(sketch.title, png, sketch.suite))
     return saved
+
+
+def save_figure(draw: Callable[[], Figure], folder: Path, name: str) -> Path:
+    """As PNG, whose path it returns, and as PDF."""
+    folder.mkdir(exist_ok=True)
+    png = folder / f"{name}.png"
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+        figure = draw()
+        figure.set_dpi(DPI)
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+        # A palette makes the file a third of the size.
+        picture = Image.frombytes("RGBA", size, pixels).convert("RGB")
+        picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, dpi=(DPI, DPI))
+        # The layout is the slow part, and would come out the same.
+        figure.set_layout_engine("none")
+        # Without a date, the same samples give the same file.
+        figure.savefig(png.with_suffix(".pdf"), metadata={"CreationDate": None})
+    return png
 
 
 def _dot_plots(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
@@ -77,11 +94,18 @@ def _dot_plots(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
             drawn = partial(draw_panels, title, plots, variants=manifest.variants)
             yield _Sketch(name, title, suite, {point.mode for point in points}, drawn)
 
+    # The paper's numbered figures show the cases of its suites, and the downloads have curves.
+    numbered = PAPER_SUITES if follows_paper(manifest) else ()
+    dotted = [
+        row
+        for row in rows
+        if row.case.suite not in numbered and (manifest.variants or not is_download(row.case))
+    ]
     for better, (name, title) in OVERVIEWS.items():
-        shown = [row for row in rows if row.metric.better == better and not row.case.point]
+        shown = [row for row in dotted if row.metric.better == better and not row.case.point]
         yield from sketch(name, title, None, _overview(name, title, shown))
     by_metric: defaultdict[tuple[str, Metric], list[Row]] = defaultdict(list)
-    for row in rows:
+    for row in dotted:
         if row.metric.plotted:
             by_metric[row.case.suite, row.metric].append(row)
     for (suite, metric), of in by_metric.items():
@@ -91,6 +115,8 @@ def _dot_plots(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
         own = [row for row in rows if row.case.suite == layout.suite]
         for chart in layout.charts:
             name = f"{layout.suite}-{chart.name}"
+            if numbered and name in REPEATED_BY_PAPER:
+                continue
             yield from sketch(name, chart.title, layout.suite, *chart_plots(chart, own))
 
 

@@ -9,8 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from spdm_bench.crossover import crossovers
 from spdm_bench.modes import BASELINE, MODES, OFFLOAD
+from spdm_bench.paper.findings import Findings
 from spdm_bench.report import tables, wording
 from spdm_bench.report.figures import SavedFigure
+from spdm_bench.report.paper import wording as paper_wording
 from spdm_bench.results import CaseInfo, Metric, Run
 from spdm_bench.settings import as_text
 from spdm_bench.summary import Row
@@ -20,7 +22,15 @@ Line = tuple[Metric, str, list[Row | None]]
 """A metric, a variant, and each mode's row."""
 
 
-def write_page(run: Run, rows: Sequence[Row], figures: Sequence[SavedFigure], path: Path) -> None:
+def write_page(
+    run: Run,
+    rows: Sequence[Row],
+    figures: Sequence[SavedFigure],
+    path: Path,
+    findings: Findings | None = None,
+    undrawn: Sequence[str] = (),
+) -> None:
+    """`undrawn` has the titles of the paper's figures for which the run has no value."""
     environment = Environment(
         loader=PackageLoader("spdm_bench.report", "."),
         autoescape=True,
@@ -42,6 +52,9 @@ def write_page(run: Run, rows: Sequence[Row], figures: Sequence[SavedFigure], pa
         splits=time_splits(run),
         has_engine=OFFLOAD in run.manifest.modes,
         wording=wording,
+        findings=findings,
+        undrawn=undrawn,
+        paper_wording=paper_wording,
         modes=MODES,
         baseline=BASELINE,
     )

@@ -10,6 +10,8 @@ from rich.table import Column, Table
 
 from spdm_bench.crossover import crossovers
 from spdm_bench.modes import BASELINE, OFFLOAD
+from spdm_bench.paper.findings import Findings
+from spdm_bench.paper.measured import JUDGED_MODES
 from spdm_bench.report.tables import StepTable, absences, headlines, rivalries, step_tables
 from spdm_bench.report.wording import (
     cell_text,
@@ -17,6 +19,7 @@ from spdm_bench.report.wording import (
     engine_note,
     failures_by_cause,
     ratio_text,
+    retries_by_cause,
     times_text,
     warnings,
 )
@@ -26,7 +29,9 @@ from spdm_bench.summary import Row
 HEADING_WIDTH = 14
 
 
-def print_summary(run: Run, rows: Sequence[Row], console: Console) -> None:
+def print_summary(
+    run: Run, rows: Sequence[Row], console: Console, findings: Findings | None = None
+) -> None:
     manifest = run.manifest
     if manifest.label:
         console.print(manifest.label, style="italic")
@@ -43,6 +48,10 @@ def print_summary(run: Run, rows: Sequence[Row], console: Console) -> None:
         console.print(_rivalries(rivalled))
     for crossover in crossovers(rows):
         console.print(crossover.sentence)
+    if findings:
+        console.print(_verdicts(findings))
+        if findings.departures:
+            console.print(f"Departures from the profile: {'; '.join(findings.departures)}")
     if OFFLOAD in manifest.modes:
         console.print(engine_note(manifest), style="italic")
     console.print(f"{conditions(manifest)}; 95% intervals", style="italic")
@@ -50,6 +59,8 @@ def print_summary(run: Run, rows: Sequence[Row], console: Console) -> None:
         console.print(warning, style="yellow")
     for cause, samples in failures_by_cause(run).items():
         console.print(f"{len(samples)} failed: {cause} (logs: {samples[0].logs})", style="red")
+    for cause, samples in retries_by_cause(run).items():
+        console.print(f"{len(samples)} retried: {cause} (logs: {samples[0].logs})", style="yellow")
 
 
 def _table(*columns: Column) -> Table:
@@ -58,6 +69,14 @@ def _table(*columns: Column) -> Table:
 
 def _number(heading: str) -> Column:
     return Column(heading, justify="right", overflow="fold")
+
+
+def _verdicts(findings: Findings) -> Table:
+    modes = (Column(mode, no_wrap=True) for mode in JUDGED_MODES)
+    table = _table(Column("the paper's claim"), *modes)
+    for each in findings.judgements:
+        table.add_row(each.claim.statement, *(found.verdict for found in each.by_mode.values()))
+    return table
 
 
 def _steps(steps: StepTable) -> Table:

@@ -4,6 +4,12 @@ from collections import defaultdict
 
 from spdm_bench.media import MEDIA, RAM
 from spdm_bench.modes import OFFLOAD
+from spdm_bench.number_text import number as number
+from spdm_bench.number_text import percent as percent
+from spdm_bench.number_text import ratio_text as ratio_text
+from spdm_bench.number_text import times_text as times_text
+from spdm_bench.number_text import value_text as value_text
+from spdm_bench.paper import PROFILE
 from spdm_bench.results import COUNT, Manifest, Run, Sample
 from spdm_bench.settings import ENGINE_SETTINGS
 from spdm_bench.statistics import Estimate
@@ -12,24 +18,6 @@ from spdm_bench.summary import Row
 # For a unit that has a prefix: its base, and its size in that.
 BASE_UNITS = {"us": ("s", 1e-6), "ms": ("s", 1e-3)}
 PREFIXES = {"G": 1e9, "M": 1e6, "k": 1e3, "": 1, "m": 1e-3, "µ": 1e-6, "n": 1e-9}
-
-
-def number(value: float) -> str:
-    """Three significant digits, or the whole number from 100 up."""
-    exponent = int(f"{value:.2e}".partition("e")[2])
-    return f"{value:,.{max(0, 2 - exponent)}f}"
-
-
-def percent(ratio: float) -> str:
-    return f"{number(ratio * 100)}%"
-
-
-def value_text(estimate: Estimate) -> str:
-    text = number(estimate.value)
-    if estimate.interval is None:
-        return text
-    decimals = len(text.partition(".")[2])
-    return f"{text} ± {estimate.interval[1] - estimate.value:,.{decimals}f}"
 
 
 def prefixed_text(estimate: Estimate, unit: str) -> str:
@@ -51,21 +39,6 @@ def cell_text(row: Row) -> str:
     if row.metric.unit == COUNT and len(set(row.values)) == 1 and row.values[0].is_integer():
         return f"{row.values[0]:,.0f}"
     return value_text(row.mean)
-
-
-def ratio_text(estimate: Estimate) -> str:
-    if estimate.interval is None:
-        return percent(estimate.value)
-    low, high = (number(bound * 100) for bound in estimate.interval)
-    return f"{percent(estimate.value)} ({low} to {high})"
-
-
-def times_text(estimate: Estimate) -> str:
-    text = f"{number(estimate.value)}x"
-    if estimate.interval is None:
-        return text
-    low, high = map(number, estimate.interval)
-    return f"{text} ({low} to {high})"
 
 
 def medium_text(name: str) -> str:
@@ -104,6 +77,10 @@ def warnings(run: Run) -> list[str]:
         found.append(
             f"{len(run.failed)} of {len(run.samples)} samples failed, and are in no mean or ratio."
         )
+    if retried := [sample for sample in run.samples if sample.retries]:
+        found.append(f"{len(retried)} of {len(run.samples)} samples were tried more than once.")
+    if run.manifest.profile == PROFILE and run.manifest.variants:
+        found.append("A sweep gets no verdicts on the paper's claims. Run one set of values.")
     if len(run.manifest.rounds) == 1:
         found.append("One round gives no intervals. Use --rounds 3 or more to compare modes.")
     return found
@@ -113,4 +90,13 @@ def failures_by_cause(run: Run) -> dict[str, list[Sample]]:
     causes = defaultdict(list)
     for sample in run.failed:
         causes[str(sample.error)].append(sample)
+    return causes
+
+
+def retries_by_cause(run: Run) -> dict[str, list[Sample]]:
+    """A sample is there once for each attempt that failed before its last."""
+    causes = defaultdict(list)
+    for sample in run.samples:
+        for cause in sample.retries:
+            causes[cause].append(sample)
     return causes

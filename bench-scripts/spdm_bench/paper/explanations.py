@@ -1,0 +1,205 @@
+"""Why a result differs from the paper's. Each sentence stands only if this run's numbers do."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from spdm_bench.modes import BASELINE
+from spdm_bench.number_text import number, percent, ratio_text, value_text
+from spdm_bench.paper import downloads
+from spdm_bench.paper.measured import Measured, Series
+from spdm_bench.paper.published import published
+from spdm_bench.paper.verdicts import Band, Part, Verdict
+from spdm_bench.paper.workloads import CAPPED, HDD, REQUEST_RESPONSE, REQUESTER, RESPONDER, Stream
+from spdm_bench.results import THROUGHPUT, CipherRates
+from spdm_bench.statistics import Estimate
+from spdm_bench.summary import serial_bound
+
+# QEMU's e1000 waits at least 128 µs between two interrupts.
+INTERRUPT_CAP = 7813
+# Of the cap: from here up, it is taken to bind.
+NEAR_CAP = 0.9
+
+
+def dearest_step(measured: Measured, mode: str, _: Sequence[Part]) -> list[str]:
+    means = ((step, measured.series(step, RESPONDER, mode).mean) for step in measured.steps())
+    costs = {step: mean.value / 1e3 for step, mean in means if mean}
+    own = costs.pop("key-exchange")
+    rival = max(costs, key=costs.__getitem__)
+    return [
+        f"The responder spends {number(own)} ms on key-exchange and {number(costs[rival])} ms on "
+        f"{rival}, the dearest other step."
+    ]
+
+
+def measurements(measured: Measured, mode: str, _: Sequence[Part]) -> list[str]:
+    at_once, one_by_one, challenge = (
+        measured.series(step, REQUESTER, mode).times(1e-3)
+        for step in ("measurements-at-once", "measurements-one-by-one", "challenge")
+    )
+    whole, added, signed = at_once.mean, one_by_one.minus(at_once).mean, challenge.mean
+    if not (whole and added and signed) or signed.value < 10 * abs(added.value):
+        return []
+    return [
+        f"One by one adds {value_text(added)} ms to the requester's {number(whole.value)} ms, "
+        "against 2.1 ms on 3.1 ms in the paper. Both ways verify one signature, and that outweighs "
+        f"the extra messages: challenge, which does little else, takes {number(signed.value)} ms."
+    ]
+
+
+def emulated_requester(measured: Measured, mode: str) -> list[str]:
+    if measured.manifest.accelerator != "tcg" or not measured.is_planned("certificate", mode):
+        return []
+    return ["Under TCG the requester is emulated and the responder is not, which widens this gap."]
+
+
+def cipher_bounds(
+    streams: Mapping[str, Stream], measured: Measured, mode: str, parts: Sequence[Part]
+) -> list[str]:
+    """Name the streams whose baseline is too slow for the ciphers to take as much as claimed."""
+    by_source: defaultdict[tuple[str, CipherRates], list[str]] = defaultdict(list)
+    for part in parts:
+        source = streams[part.name].ciphers_from
+        rates = measured.cipher_rates(source, mode)
+        baseline = measured.series(part.name, THROUGHPUT, BASELINE).mean
+        if rates and baseline and baseline.value > 0:
+            unit = measured.unit(part.name, THROUGHPUT)
+            share = serial_bound(baseline.value, rates, unit) / baseline.value
+            if share > part.band.high:
+                by_source[source, rates].append(
+                    f"{percent(share)} of {part.name}'s {number(baseline.value)} {unit}"
+                )
+    return [
+        f"The ciphers are too fast to take 80% of these baselines. {_rates_text(source, rates)}, "
+        f"which in series with the baseline leaves {', '.join(shares)}."
+        for (source, rates), shares in by_source.items()
+    ]
+
+
+def disk_latency(measured: Measured, mode: str, parts: Sequence[Part]) -> list[str]:
+    notes = []
+    for part in parts:
+        added, baseline = _added(measured, part.name, "latency", mode)
+        paper = published()[part.name, "latency"]
+        if added.value > 0 and paper.baseline and paper.baseline_spread:
+            hidden = (added.interval or (0, added.value))[1] < paper.baseline_spread
+            notes.append(
+                f"{part.name}: SPDM adds {value_text(added)} µs to a request of "
+                f"{number(baseline)} µs. That is {percent(added.value / paper.baseline)} of the "
+                f"paper's baseline of {number(paper.baseline)} µs"
+                + (
+                    f", whose standard deviation of {number(paper.baseline_spread)} µs would "
+                    "hide it."
+                    if hidden
+                    else "."
+                )
+            )
+    return notes
+
+
+def throttle(measured: Measured, mode: str) -> list[str]:
+    def microseconds(case: str, of: str) -> Series:
+        return measured.series(case, "iops", of).inverse().times(1e6)
+
+    text = (
+        "The hdd medium is a cap on the request rate, with no service time, so it hides any work "
+        "that is done while a request waits."
+    )
+    added = microseconds("fio-rand-rw", mode).minus(microseconds("fio-rand-rw", BASELINE)).mean
+    on_hdd = microseconds(HDD, BASELINE).mean
+    medium = measured.manifest.settings.get("medium", "ram")
+    if added and on_hdd:
+        text += (
+            f" On {medium}, SPDM adds {value_text(added)} µs to each request of fio-rand-rw. A "
+            f"request on hdd takes {number(on_hdd.value)} µs, so a disk that hid none of that "
+            f"would keep {percent(on_hdd.value / (on_hdd.value + max(0, added.value)))}."
+        )
+    return [text]
+
+
+def interrupt_cap(band: Band, measured: Measured, mode: str) -> list[str]:
+    notes = []
+    case = REQUEST_RESPONSE[0]
+    if rates := _interrupts(measured, case, mode):
+        paper = published()[case, "transactions"]
+        binds = {
+            0: "so the cap binds in neither",
+            1: "so the cap binds in one of them only",
+            2: "so the cap binds in both, and hides SPDM's cost",
+        }[sum(rate >= NEAR_CAP * INTERRUPT_CAP for rate in rates)]
+        notes.append(
+            f"QEMU's e1000 raises at most {INTERRUPT_CAP:,} interrupts/s. The paper's TCP rates "
+            f"are {(paper.baseline or 0) / INTERRUPT_CAP:.0%} and {paper.spdm / INTERRUPT_CAP:.0%} "
+            f"of that. Here {case} takes {_interrupts_text(rates, mode)}, {binds}."
+        )
+    capped = Part(CAPPED, measured.ratio(CAPPED, "transactions", mode), band, None)
+    if capped.estimate:
+        rates = _interrupts(measured, CAPPED, mode)
+        meaning = {
+            Verdict.REPRODUCED: "a cap that binds does give the paper's result",
+            Verdict.NOT_REPRODUCED: "that cap does not give the paper's result",
+            Verdict.INCONCLUSIVE: "too uncertain to say whether a cap gives the paper's result",
+        }[capped.verdict]
+        notes.append(
+            f"With a lower cap ({CAPPED}{f', {_interrupts_text(rates, mode)}' if rates else ''}), "
+            f"{mode} keeps {ratio_text(capped.estimate)}: {meaning}."
+        )
+    return notes
+
+
+def download_costs(measured: Measured, mode: str, parts: Sequence[Part]) -> list[str]:
+    """Give the added time of one size of each class, and how much of it the ciphers need."""
+    notes = []
+    for part in parts:
+        size_class, direction = part.name.split()
+        size = downloads.SIZE_CLASSES[size_class][0 if size_class == "small" else -1]
+        case = downloads.case_name(direction, size)
+        if not measured.ratio(case, "time", mode).values:
+            continue
+        added, baseline = _added(measured, case, "time", mode)
+        text = f"{case}: SPDM adds {value_text(added)} ms to {number(baseline)} ms"
+        if rates := measured.cipher_rates(f"iperf3-tcp-{direction}", mode):
+            needed = downloads.size_bytes(size) * (1 / rates.guest + 1 / rates.device) / 1e3
+            text += (
+                f". Its bytes need {number(needed)} ms in the ciphers, at {number(rates.guest)} "
+                f"MB/s in the guest and {number(rates.device)} MB/s in the device"
+            )
+        notes.append(f"{text}.")
+    return notes
+
+
+def boot(measured: Measured, mode: str, parts: Sequence[Part]) -> list[str]:
+    case = parts[0].name
+    added, baseline = _added(measured, case, "time", mode)
+    paper = published()[case, "time"]
+    theirs = paper.spdm - (paper.baseline or 0)
+    return [
+        f"SPDM adds {value_text(added)} s to a boot of {number(baseline)} s. The paper adds "
+        f"{number(theirs)} s to {number(paper.spdm - theirs)} s, and that much would lengthen our "
+        f"baseline by {percent(theirs / baseline)}."
+    ]
+
+
+def _added(measured: Measured, case: str, metric: str, mode: str) -> tuple[Estimate, float]:
+    """The paired difference from the baseline, and the baseline's mean. There must be a pair."""
+    baseline = measured.series(case, metric, BASELINE)
+    added = measured.series(case, metric, mode).minus(baseline).mean
+    assert added is not None
+    return added, fmean(baseline.values)
+
+
+def _rates_text(source: str, rates: CipherRates) -> str:
+    return (
+        f"On {source}'s records they run at {number(rates.guest)} MB/s in the guest and "
+        f"{number(rates.device)} MB/s in the device"
+    )
+
+
+def _interrupts(measured: Measured, case: str, mode: str) -> list[float]:
+    """The baseline's and the mode's, or neither."""
+    both = [measured.series(case, "interrupts", each).values for each in (BASELINE, mode)]
+    return [fmean(values) for values in both] if all(both) else []
+
+
+def _interrupts_text(rates: Sequence[float], mode: str) -> str:
+    return f"{number(rates[0])} interrupts/s in {BASELINE} and {number(rates[1])} in {mode}"

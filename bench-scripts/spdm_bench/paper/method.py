@@ -1,0 +1,51 @@
+"""What a run measured, and how that departs from profile paper."""
+
+from spdm_bench.paper import PROFILE
+from spdm_bench.paper.published import published
+from spdm_bench.profiles import PROFILES
+from spdm_bench.results import Manifest
+from spdm_bench.settings import Settings, as_text
+
+# These follow the host, or bear on no result.
+FREE_SETTINGS = ("accelerator", "cpu_model", "boot_timeout", "case_timeout", "seed")
+MOST_NAMED_CASES = 6
+
+
+def method(manifest: Manifest) -> str:
+    data = f", {manifest.data_mib:,} MiB a sized case" if manifest.data_mib else ""
+    return (
+        f"Scale {manifest.scale:g} under {manifest.accelerator.upper()}. Rounds: "
+        f"{len(manifest.rounds)}, each with {manifest.case_seconds:g} s a timed case{data} and "
+        f"{manifest.repetitions} repetitions a counted case. A ratio is the geometric mean of "
+        "the pairs within each round, with its 95% interval."
+    )
+
+
+def departures(manifest: Manifest) -> list[str]:
+    profile = PROFILES[PROFILE]
+    has_disk = any(case.suite == "disk" for case in manifest.cases)
+    settings = profile.applied_to(Settings(), scale=1, has_disk=has_disk).model_dump()
+    amounts = {
+        "scale": (manifest.scale, 1),
+        "rounds": (len(manifest.rounds), profile.rounds),
+        "seconds a timed case": (manifest.case_seconds, profile.case_seconds),
+        "MiB a sized case": (manifest.data_mib or profile.data_mib, profile.data_mib),
+        "repetitions": (manifest.repetitions, profile.repetitions),
+    }
+    found = [f"{name}: {own:g}, not {of:g}" for name, (own, of) in amounts.items() if own != of]
+    found += [
+        f"{key}: {as_text(own) or 'empty'}, not {as_text(settings[key]) or 'empty'}"
+        for key, own in manifest.settings.items()
+        if key not in FREE_SETTINGS and own != settings.get(key, own)
+    ]
+    if modes := [mode for mode in profile.modes if mode not in manifest.modes]:
+        found.append(f"modes not run: {', '.join(modes)}")
+    in_tables = dict.fromkeys(each.case for each in published().values() if each.group)
+    present = {case.name for case in manifest.cases}
+    suites = {case.suite for case in manifest.cases}
+    if absent := [suite for suite in profile.suites if suite not in suites]:
+        found.append(f"suites not run: {', '.join(absent)}")
+    if cases := [case for case in in_tables if case not in present]:
+        named = ", ".join(cases) if len(cases) <= MOST_NAMED_CASES else len(cases)
+        found.append(f"cases of tables 2 and 3 not run: {named}")
+    return found

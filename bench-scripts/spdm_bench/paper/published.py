@@ -1,0 +1,73 @@
+"""The paper's own numbers, from published.csv."""
+
+import csv
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+CREDIT = (
+    "Alves, Albertini and Simplicio, “Benchmarking the security protocol and data model (SPDM) "
+    "for component authentication”, 2025"
+)
+SHORT_CREDIT = "Alves, Albertini and Simplicio (2025)"
+DOWNLOAD_PEAK = "download-peak"
+# In bytes a second, or in seconds. The other units differ from ours in spelling alone.
+UNIT_SIZES = {"KiB/s": 1024, "kB/s": 1e3, "MB/s": 1e6, "us": 1e-6, "ms": 1e-3, "s": 1}
+
+
+@dataclass(frozen=True)
+class Published:
+    source: str
+    group: str
+    name: str
+    case: str
+    metric: str
+    unit: str
+    baseline: float | None
+    baseline_spread: float | None
+    spdm: float
+    spdm_spread: float | None
+    spread_is_percent: bool
+    note: str
+
+    @property
+    def label(self) -> str:
+        """That of its row in the paper's table."""
+        return f"{self.group} {self.name}"
+
+    @property
+    def ratio(self) -> float | None:
+        return self.spdm / self.baseline if self.baseline else None
+
+    def size_in(self, unit: str) -> float:
+        """How many of our `unit` the paper's unit is."""
+        return UNIT_SIZES.get(self.unit, 1) / UNIT_SIZES.get(unit, 1)
+
+
+@cache
+def published() -> dict[tuple[str, str], Published]:
+    """By our case and metric, in the paper's order."""
+    lines = files(__package__).joinpath("published.csv").read_text(encoding="utf-8").splitlines()
+    rows = csv.DictReader(line for line in lines if not line.startswith("#"))
+    values = (
+        Published(
+            source=row["source"],
+            group=row["group"],
+            name=row["name"],
+            case=row["case"],
+            metric=row["metric"],
+            unit=row["unit"],
+            baseline=_optional(row["baseline"]),
+            baseline_spread=_optional(row["baseline_spread"]),
+            spdm=float(row["spdm"]),
+            spdm_spread=_optional(row["spdm_spread"]),
+            spread_is_percent=row["spread_kind"] == "percent",
+            note=row["note"],
+        )
+        for row in rows
+    )
+    return {(value.case, value.metric): value for value in values}
+
+
+def _optional(cell: str) -> float | None:
+    return float(cell) if cell else None

@@ -1,0 +1,73 @@
+"""How an interval becomes a verdict."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from spdm_bench.paper.measured import Series
+from spdm_bench.statistics import Estimate
+
+
+class Verdict(StrEnum):
+    REPRODUCED = "reproduced"
+    NOT_REPRODUCED = "not reproduced"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True)
+class Band:
+    """The ratios for which a part of a claim holds. A threshold has one edge."""
+
+    low: float = 0
+    high: float = math.inf
+
+    def judge(self, interval: tuple[float, float]) -> Verdict:
+        low, high = interval
+        if self.low < low and high < self.high:
+            return Verdict.REPRODUCED
+        if high < self.low or self.high < low:
+            return Verdict.NOT_REPRODUCED
+        return Verdict.INCONCLUSIVE
+
+
+@dataclass(frozen=True)
+class Part:
+    """One ratio that a claim needs, in one mode."""
+
+    name: str
+    ratios: Series
+    band: Band
+    paper: float | None
+    is_share: bool = True
+    """Whether it is a share of the baseline, and not one step over another."""
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        return self.ratios.geometric_mean
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.estimate is None or self.estimate.interval is None:
+            return Verdict.INCONCLUSIVE
+        return self.band.judge(self.estimate.interval)
+
+    @property
+    def doubt(self) -> str:
+        """Why it is inconclusive, or empty."""
+        if self.estimate is None:
+            return f"not measured: {self.ratios.absence}"
+        if self.estimate.interval is None:
+            return "one round gives no interval"
+        if self.verdict is Verdict.INCONCLUSIVE:
+            return "the interval crosses an edge of the band"
+        return ""
+
+
+def overall(parts: Sequence[Part]) -> Verdict:
+    """A claim needs all of its parts, so one that fails decides it whatever the others lack."""
+    verdicts = {part.verdict for part in parts}
+    if Verdict.NOT_REPRODUCED in verdicts:
+        return Verdict.NOT_REPRODUCED
+    return Verdict.REPRODUCED if verdicts == {Verdict.REPRODUCED} else Verdict.INCONCLUSIVE

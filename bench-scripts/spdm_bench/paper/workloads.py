@@ -1,0 +1,38 @@
+"""Which of our cases and metrics stand for the paper's."""
+
+from dataclasses import dataclass
+
+from spdm_bench.results import THROUGHPUT
+
+SUITES = ("disk", "net", "handshake", "boot")
+# The paper gives each end's CPU time. An emulated CPU also runs the device's side of a register
+# write, so the requester's nearest is its wall time less its wait for the device.
+REQUESTER, RESPONDER = "requester_work", "responder_cpu"
+HDD = "fio-rand-rw-hdd"
+IOPING = ("ioping-read", "ioping-write")
+REQUEST_RESPONSE = ("netperf-tcp-rr", "netperf-udp-rr")
+CAPPED = "netperf-tcp-rr-capped"
+
+
+@dataclass(frozen=True)
+class Stream:
+    ciphers_from: str
+    """The case in the same direction after which both ends' ciphers are timed alone."""
+    metric: str = THROUGHPUT
+    """The one that the paper gives."""
+
+
+SEQUENTIAL = {
+    "dd-small": Stream("fio-seq-write"),
+    "dd-big": Stream("fio-seq-write"),
+    "hdparm": Stream("fio-seq-read"),
+    "bonnie-read": Stream("fio-seq-read"),
+    "bonnie-write": Stream("fio-seq-write"),
+    "fio-seq-read": Stream("fio-seq-read", "iops"),
+    "fio-seq-write": Stream("fio-seq-write", "iops"),
+}
+TCP_STREAMS = {
+    f"{tool}-tcp-{way}": Stream(f"iperf3-tcp-{way}")
+    for tool in ("iperf3", "netperf")
+    for way in ("send", "receive")
+}
