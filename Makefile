@@ -5,12 +5,16 @@ BIN := $(VENV)/bin
 # By file, as the tests of a file share its fixtures and any fixed port.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: bench build test test-debug soak fuzz lint packages test-packages
+.PHONY: bench paper build test test-debug soak fuzz lint packages test-packages
 .NOTPARALLEL:
 
 # Extra arguments: make bench ARGS="disk --rounds 6", make test ARGS="-k nic"
 bench: build
 	$(BIN)/spdm-bench run $(ARGS)
+
+# Takes hours. To see the plan: make paper ARGS=--dry-run. To shorten it: ARGS="--scale 0.03"
+paper: build
+	$(BIN)/spdm-bench run --profile paper $(ARGS)
 
 build: $(VENV)/installed
 	@$(BIN)/spdm-bench build

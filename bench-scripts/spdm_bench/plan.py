@@ -67,6 +67,9 @@ class Plan:
                 arms.append(Arm(mode=mode, variant=variant, cases=cases))
         return {arm.name: arm for arm in arms if arm.cases}
 
+    def cases_of(self, arm: Arm) -> list[Case]:
+        return [case for case in self.cases if case.info.name in arm.cases]
+
     @property
     def case_seconds(self) -> float:
         return PROFILES[self.profile].case_seconds * self.scale
@@ -122,12 +125,12 @@ def make_plan(
     if len(label) > LONGEST_LABEL or not label.isprintable():
         raise InputError(f"--label must be one line of at most {LONGEST_LABEL} characters")
     chosen_cases = _select_cases(defaults, suites, cases)
-    fills_disk = any(case.info.suite == "disk" for case in chosen_cases)
+    has_disk = any(case.info.suite == "disk" for case in chosen_cases)
     asked = Plan(
         label=label,
         profile=profile,
         scale=scale,
-        settings=defaults.applied_to(settings, disk_scale=min(scale, 1) if fills_disk else 0),
+        settings=defaults.applied_to(settings, scale, has_disk=has_disk),
         cases=chosen_cases,
         modes=chosen_modes,
         rounds=(),

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from spdm_bench.modes import BASELINE, PORTABLE, SECURE
 from spdm_bench.settings import Settings
 
+# On a smaller disk, bonnie++ cannot get a file that takes `baseline` long enough to read.
+LEAST_DISK_MIB = 1024
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -23,13 +26,13 @@ class Profile:
     has_long_cases: bool = False
     settings: Mapping[str, int | str] = field(default_factory=dict)
     disk_size_mib: int = 0
-    """At scale 1. The disk never shrinks below the setting's default."""
+    """At scale 1 and above, for a run that has suite disk. 0 leaves the setting alone."""
 
-    def applied_to(self, settings: Settings, disk_scale: float) -> Settings:
+    def applied_to(self, settings: Settings, scale: float, *, has_disk: bool) -> Settings:
         """Give this profile's values to the settings that the user did not set."""
         own = dict(self.settings)
-        if (disk_size_mib := round(self.disk_size_mib * disk_scale)) > settings.disk_size_mib:
-            own["disk_size_mib"] = disk_size_mib
+        if has_disk and self.disk_size_mib:
+            own["disk_size_mib"] = max(round(self.disk_size_mib * min(scale, 1)), LEAST_DISK_MIB)
         unset = {key: value for key, value in own.items() if key not in settings.model_fields_set}
         return settings.model_copy(update=unset)
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from itertools import groupby
 from pathlib import Path
 
 from spdm_bench.cipher_trials import measure_rates
@@ -19,7 +18,15 @@ from spdm_bench.path_check import contradictions, verdict
 from spdm_bench.plan import Plan
 from spdm_bench.provenance import without_host_paths
 from spdm_bench.results import RAW, Arm, CipherRates, RunFolder, Sample
-from spdm_bench.workload import Case, Measurement, SharedRun, ToolError, TransientError, Trial
+from spdm_bench.workload import (
+    Case,
+    Measurement,
+    SharedRun,
+    ToolError,
+    TransientError,
+    Trial,
+    jobs_of,
+)
 
 SETTLE_SECONDS = 10
 MOST_ATTEMPTS = 3
@@ -59,8 +66,7 @@ class Runner:
 
     def _run_arm(self, number: int, arm: Arm) -> None:
         """Take one sample of each case. Losing the guest costs one job; the rest boot anew."""
-        cases = (case for case in self.plan.cases if case.info.name in arm.cases)
-        pending = deque(list(job) for _, job in groupby(cases, _job_name))
+        pending = deque(jobs_of(self.plan.cases_of(arm)))
         step = f"round {number}/{len(self.plan.rounds)}, {arm.name}"
         machines = self.new_machine
         new_machine = machines[arm.variant] if isinstance(machines, Mapping) else machines
@@ -79,7 +85,7 @@ class Runner:
                     return
                 while pending:
                     job = pending.popleft()
-                    name = _job_name(job[0])
+                    name = job[0].job_name
                     self.on_step(f"{step}: {name}")
                     outcome = _measure_with_retries(self._trial(machine, name, arm.mode), job)
                     self._store(number, arm, job, logs, outcome)
@@ -120,10 +126,6 @@ class Runner:
             )
             self.folder.append(sample)
             self.on_sample(sample)
-
-
-def _job_name(case: Case) -> str:
-    return case.shared_run.name if case.shared_run else case.info.name
 
 
 def _measure_with_retries(trial: Trial, job: Sequence[Case]) -> Outcome:

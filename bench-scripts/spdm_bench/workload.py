@@ -4,9 +4,10 @@ import json
 import math
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -129,6 +130,10 @@ class Case:
         return self.measure if isinstance(self.measure, SharedRun) else None
 
     @property
+    def job_name(self) -> str:
+        return self.shared_run.name if self.shared_run else self.info.name
+
+    @property
     def has_bound(self) -> bool:
         """Whether it is the throughput of one link, which that link's ciphers limit."""
         is_throughput = self.info.metrics[0].is_throughput
@@ -145,6 +150,11 @@ class Suite:
     description: str
     cases: tuple[Case, ...]
     layout: Layout | None = None
+
+
+def jobs_of(cases: Iterable[Case]) -> list[list[Case]]:
+    """Group the cases of each shared run. Any other case is a job of its own."""
+    return [list(job) for _, job in groupby(cases, lambda case: case.job_name)]
 
 
 def json_report(tool: str, result: CommandResult) -> Any:

@@ -12,6 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from spdm_bench.build import ensure_built
 from spdm_bench.credentials import check_machine_credentials
 from spdm_bench.errors import BenchError
+from spdm_bench.forecast import Forecast, check_disk_space, forecast
 from spdm_bench.machine import Machine
 from spdm_bench.machine.accelerator import resolve_platform
 from spdm_bench.machine.memory_files import check_memory
@@ -26,11 +27,15 @@ RUNS = Path("runs")
 
 def run_benchmarks(plan: Plan, out: Path | None, console: Console, *, dry_run: bool) -> None:
     RunFolder(out or new_folder_name()).check_unused()
-    check_memory(plan.settings)
     for each in plan.settings_by_variant.values():
         check_machine_credentials(each)
+    expected = forecast(plan)
+    # First, so that the plan of a run that does not fit can still be read.
     if dry_run:
-        _print_plan(plan, console)
+        _print_plan(plan, expected, console)
+    check_memory(plan.settings)
+    check_disk_space(expected, out or RUNS)
+    if dry_run:
         return
     artifacts = ensure_built(console)
     with console.status("Choosing the accelerator"):
@@ -39,6 +44,7 @@ def run_benchmarks(plan: Plan, out: Path | None, console: Console, *, dry_run: b
     folder = RunFolder(out or new_folder_name()).create(make_manifest(plan, artifacts, reason))
     console.print(f"Using {settings.accelerator.upper()}: {reason}.")
     console.print(f"Taking {_size(plan)} into {folder.path}", soft_wrap=True)
+    console.print(f"Under TCG this takes about {expected.duration}.")
     by_variant = plan.settings_by_arm_variant
     machines = {name: partial(Machine, artifacts, each) for name, each in by_variant.items()}
     measure_and_report(plan, folder, machines, console)
@@ -76,24 +82,31 @@ def _measure(plan: Plan, folder: RunFolder, new_machine: Machines, console: Cons
     task = progress.add_task("", total=plan.samples)
     headlines = {case.info.name: case.info.metrics[0] for case in plan.cases}
     width = max(9, *map(len, plan.arms))
+    job_width = max(19, *map(len, headlines))
+    counted = {case.info.name for case in plan.cases if case.most_repetitions}
     shown = set()
 
     def show(sample: Sample) -> None:
-        """Print a line for each case, but only one for the cases of a shared run."""
+        """Print a line for each case, but only one for all the steps of a repeated program."""
         progress.advance(task)
-        job = sample.shared_run or sample.case
+        job = sample.shared_run if sample.case in counted else sample.case
         if (sample.logs, job) in shown:
             return
         shown.add((sample.logs, job))
-        head = f"round {sample.round}/{len(plan.rounds)}  {sample.arm:<{width}} {job:<19}"
+        head = f"round {sample.round}/{len(plan.rounds)}  {sample.arm:<{width}} {job:<{job_width}}"
         metric = headlines[sample.case]
+        for cause in sample.retries:
+            console.print(f"{head} tried again: {cause}", style="yellow", soft_wrap=True)
         if sample.error is not None:
             console.print(f"{head} failed: {sample.error}", style="red", soft_wrap=True)
-        elif sample.shared_run:
+        elif sample.case in counted:
             console.print(f"{head} {sample.repetitions:>9,} repetition(s)", soft_wrap=True)
         elif metric.name in sample.values:
             value = sample.values[metric.name]
             console.print(f"{head} {value:>9,.1f} {metric.unit}", soft_wrap=True)
+        else:
+            reason = sample.missing.get(metric.name)
+            console.print(f"{head} not measured: {reason}", style="yellow", soft_wrap=True)
 
     def announce(step: str) -> None:
         progress.update(task, description=step, refresh=True)
@@ -116,8 +129,18 @@ def _size(plan: Plan) -> str:
     return f"{plan.samples} sample(s) of {' or '.join(lengths)} in {plan.boots} boot(s)"
 
 
-def _print_plan(plan: Plan, console: Console) -> None:
+def _print_plan(plan: Plan, expected: Forecast, console: Console) -> None:
+    memory_mib = plan.settings.memory_mib + plan.settings.disk_size_mib
     console.print(f"Profile {plan.profile}: {_size(plan)}.")
+    console.print(f"Scale {plan.scale:g}. A case that moves a set amount has {plan.data_mib} MiB.")
+    console.print(
+        f"Estimated time: {expected.duration}, under TCG on two cores, without the build."
+    )
+    console.print(
+        f"Estimated disk space: {expected.results_mib:.0f} MiB of results and "
+        f"{expected.temporary_mib:.0f} MiB of temporary files."
+    )
+    console.print(f"Memory: {memory_mib} MiB for the guest and its disk.")
     console.print("Each boot runs those of these cases that it has:")
     width = max(len(case.info.name) for case in plan.cases)
     for case in plan.cases:

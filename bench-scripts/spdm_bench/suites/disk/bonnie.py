@@ -1,4 +1,4 @@
-"""bonnie++ writes, rewrites and reads files in 8 KiB blocks: the paper's appendix D.4."""
+"""bonnie++ writes, rewrites and reads a file in 8 KiB blocks: the paper's appendix D.4."""
 
 import re
 
@@ -7,7 +7,15 @@ from spdm_bench.machine import CommandResult
 from spdm_bench.results import CaseInfo
 from spdm_bench.suites.disk.fio import KIB, MIB, THROUGHPUT
 from spdm_bench.suites.disk.volume import FOLDER, empty_ext4, longest_seconds
-from spdm_bench.workload import Case, Demand, Measurement, SharedRun, ToolError, Trial
+from spdm_bench.workload import (
+    Case,
+    Demand,
+    Measurement,
+    SharedRun,
+    ToolError,
+    TransientError,
+    Trial,
+)
 
 WRITE, READ = "bonnie-write", "bonnie-read"
 # The data is written, then read and written again, then read.
@@ -17,6 +25,11 @@ BLOCK_AND_SEEKS = "8192:16:2"
 # By the number of columns in its CSV, those of the block write and read, in KiB/s.
 COLUMNS = {27: (4, 10), 48: (9, 15), 50: (11, 17)}
 TOO_FAST = "+++++"
+TOO_SOON = "a test ended too soon for bonnie++ to time it"
+# Of a second attempt after that: its data over the first's, and its most as a share of the disk.
+GROWTH, LARGEST_SHARE = 8, 0.6
+# In seconds. bonnie++ sleeps before it seeks.
+PAUSE = 3
 
 
 def parse_bonnie(result: CommandResult, data_bytes: int) -> dict[str, Measurement]:
@@ -30,26 +43,31 @@ def parse_bonnie(result: CommandResult, data_bytes: int) -> dict[str, Measuremen
         raise ToolError(f"bonnie++ printed {len(row)} columns, which is no known version's CSV")
     write, read = (row[column] for column in COLUMNS[len(row)])
     return {
-        WRITE: _measurement(write, Traffic(to_device=data_bytes)),
+        # With the rewrite's traffic, so that the counters expose a read from the cache.
+        WRITE: _measurement(write, Traffic(to_device=2 * data_bytes, from_device=data_bytes)),
         READ: _measurement(read, Traffic(from_device=data_bytes)),
     }
 
 
 def _measurement(field: str, traffic: Traffic) -> Measurement:
     if field == TOO_FAST:
-        reason = "the test ended too soon for bonnie++ to time it. Raise --scale"
-        return Measurement({"throughput": None}, {"disk": traffic}, {"throughput": reason})
+        return Measurement({"throughput": None}, {"disk": traffic}, {"throughput": TOO_SOON})
     rate = int(field) * KIB / 1e6 if re.fullmatch(r"[0-9]{1,12}", field) else 0
     return Measurement({"throughput": rate or None}, {"disk": traffic})
 
 
 def _measure(trial: Trial) -> dict[str, Measurement]:
-    command = ["bonnie++", "-d", FOLDER, "-s", f"{trial.data_mib}:{BLOCK_AND_SEEKS}"]
+    room = int(trial.machine.settings.disk_size_mib * LARGEST_SHARE)
+    grown = min(GROWTH * trial.data_mib, room)
+    mib = trial.data_mib if trial.attempt == 1 else grown
+    command = ["uncached-bonnie", "-d", FOLDER, "-s", f"{mib}:{BLOCK_AND_SEEKS}"]
     command += ["-x", "1", "-n", "0", "-f", "-b", "-D"]
-    # -r 0 lets the data be smaller than twice the memory, which direct I/O does not need.
+    # -r 0 lets the data be smaller than twice the memory.
     command += ["-r", "0", "-u", "0:0", "-q"]
-    result = trial.run_tool(command, longest_seconds(PASSES * trial.data_mib))
-    return parse_bonnie(result, trial.data_mib * MIB)
+    measurements = parse_bonnie(trial.run_tool(command, longest_seconds(PASSES * mib)), mib * MIB)
+    if grown > mib and any(each.reasons for each in measurements.values()):
+        raise TransientError(f"with {mib} MiB, {TOO_SOON}. The next attempt has {grown} MiB")
+    return measurements
 
 
 PROGRAM = SharedRun("bonnie", _measure)
@@ -61,12 +79,12 @@ def _case(name: str, description: str) -> Case:
         ("disk",),
         PROGRAM,
         setup=empty_ext4,
-        # Its small requests take about 0.03 s for each MiB in any mode.
-        demand=lambda effort: Demand(0.03 * PASSES * effort.data_mib, PASSES * effort.data_mib),
+        # Its direct writes take about 0.03 s for each MiB in any mode.
+        demand=lambda effort: Demand(PAUSE + 0.03 * effort.data_mib, PASSES * effort.data_mib),
     )
 
 
 CASES = (
-    _case(WRITE, "direct sequential 8 KiB writes to files"),
-    _case(READ, "direct sequential 8 KiB reads of those files"),
+    _case(WRITE, "direct sequential 8 KiB writes to a file"),
+    _case(READ, "buffered sequential 8 KiB reads of that file"),
 )

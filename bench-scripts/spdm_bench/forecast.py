@@ -1,0 +1,71 @@
+"""What a plan will take in time and disk space. These guide the user and are never results."""
+
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from spdm_bench.errors import InputError
+from spdm_bench.modes import BASELINE, OFFLOAD, PORTABLE, SECURE
+from spdm_bench.plan import Plan
+from spdm_bench.results import Arm
+from spdm_bench.workload import Case, jobs_of
+
+MIB = 1 << 20
+# Rough figures for TCG on two cores.
+MIB_PER_SECOND = {BASELINE: 150, SECURE: 35, PORTABLE: 5, OFFLOAD: 100}
+BOOT_SECONDS = 4
+DISK_FILL_MIB_PER_SECOND = 1000
+JOB_SECONDS = 1
+# A sample and its tool's output, a boot's logs, and the figures and the page.
+SAMPLE_MIB, BOOT_MIB, REPORT_MIB = 0.02, 0.2, 10
+
+
+@dataclass(frozen=True)
+class Forecast:
+    seconds: float
+    results_mib: float
+    temporary_mib: float
+
+    @property
+    def duration(self) -> str:
+        hours, minutes = divmod(max(1, round(self.seconds / 60)), 60)
+        return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def forecast(plan: Plan) -> Forecast:
+    round_seconds = sum(_arm_seconds(plan, arm) for arm in plan.arms.values())
+    return Forecast(
+        seconds=len(plan.rounds) * round_seconds,
+        results_mib=plan.samples * SAMPLE_MIB + plan.boots * BOOT_MIB + REPORT_MIB,
+        temporary_mib=max(case.demand(plan.effort).temporary_mib for case in plan.cases),
+    )
+
+
+def check_disk_space(expected: Forecast, out: Path) -> None:
+    """Refuse a run whose results or temporary files would fill their file system."""
+    home = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    needs = (
+        (home, expected.results_mib, "choose another --out"),
+        (Path(tempfile.gettempdir()), expected.temporary_mib, "set TMPDIR to another folder"),
+    )
+    by_file_system: Counter[int] = Counter()
+    for folder, mib, remedy in needs:
+        file_system = folder.stat().st_dev
+        by_file_system[file_system] += round(mib)
+        needed, free = by_file_system[file_system], shutil.disk_usage(folder).free // MIB
+        if needed > free:
+            raise InputError(
+                f"this run needs about {needed} MiB of disk space, and {folder} has {free} MiB "
+                f"free. Free some, or {remedy}"
+            )
+
+
+def _arm_seconds(plan: Plan, arm: Arm) -> float:
+    def job_seconds(first: Case) -> float:
+        demand = first.demand(plan.effort)
+        return JOB_SECONDS + demand.seconds + demand.moved_mib / MIB_PER_SECOND[arm.mode]
+
+    boot = BOOT_SECONDS + plan.settings.disk_size_mib / DISK_FILL_MIB_PER_SECOND
+    return boot + sum(job_seconds(job[0]) for job in jobs_of(plan.cases_of(arm)))
