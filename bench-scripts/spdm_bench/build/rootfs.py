@@ -15,7 +15,7 @@ GUEST_SCRIPTS = PROJECT / "bench-scripts/guest"
 PACKAGES = (
     *("busybox-static", "e2fsprogs", "ethtool"),
     *("fio", "ioping", "bonnie++", "hdparm"),
-    *("iperf3", "netperf", "nginx", "curl"),
+    *("iperf3", "netperf", "nginx", "curl", "openssl"),
 )
 # nginx depends on iproute2, whose `ip` would load a dozen libraries in every boot. BusyBox has one.
 LEFT_OUT = ("usr/bin/ip", "usr/sbin/ip")
@@ -42,6 +42,9 @@ def _build(job: Job) -> Result:
     for name in LEFT_OUT:
         (root / name).unlink()
     _link_applets(root)
+    # nginx looks up a user and a group even when it stays root.
+    for accounts in ("passwd", "group"):
+        shutil.copy(root / f"usr/share/base-passwd/{accounts}.master", root / "etc" / accounts)
     for source, target in ((OVERLAY, root), (GUEST_SCRIPTS, root / "usr/lib/spdm-bench")):
         for name, path in trees.listing(source).items():
             trees.copy_if_different(path, target / name)

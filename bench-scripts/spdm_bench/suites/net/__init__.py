@@ -1,0 +1,29 @@
+"""The e1000 NIC under the three workloads of the paper's section 7."""
+
+from spdm_bench.suites.net import downloads, iperf3, netperf
+from spdm_bench.suites.net.iperf3 import (
+    DATAGRAM_BYTES,
+    UDP_METRICS,
+    Flow,
+    parse_iperf3,
+    server_command,
+)
+from spdm_bench.suites.net.metrics import ROUND_TRIP, THROUGHPUT
+from spdm_bench.workload import Suite
+
+__all__ = [
+    "DATAGRAM_BYTES",
+    "ROUND_TRIP",
+    "SUITE",
+    "THROUGHPUT",
+    "UDP_METRICS",
+    "Flow",
+    "parse_iperf3",
+    "server_command",
+]
+
+SUITE = Suite(
+    "net",
+    "iperf3, netperf and downloads over the e1000 NIC",
+    (*iperf3.CASES, *netperf.CASES, *downloads.CASES),
+)

@@ -1,0 +1,130 @@
+"""iperf3 between the guest and the host: the four cases of the paper's appendix E.1."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+from spdm_bench.machine import HOST_ADDRESS, CommandResult, Machine
+from spdm_bench.path_check import Traffic
+from spdm_bench.processes import LOOPBACK, last_line
+from spdm_bench.results import CaseInfo, Metric
+from spdm_bench.servers import host_server
+from spdm_bench.suites.net.guest_state import temporarily
+from spdm_bench.suites.net.metrics import (
+    CPU_METRICS,
+    JITTER,
+    LOSS,
+    ROUND_TRIP,
+    SENT_RATE,
+    THROUGHPUT,
+)
+from spdm_bench.workload import (
+    Case,
+    Demand,
+    Measurement,
+    ToolError,
+    TransientError,
+    Trial,
+    json_report,
+    number_at,
+)
+
+DATAGRAM_BYTES = 1460
+# What iperf3 says when the one datagram that opens a UDP stream, or its answer, never arrives.
+LOST_SET_UP = "unable to read from stream socket"
+
+TCP_METRICS = (THROUGHPUT, ROUND_TRIP, *CPU_METRICS)
+UDP_METRICS = (THROUGHPUT, SENT_RATE, JITTER, LOSS, *CPU_METRICS)
+
+
+@dataclass(frozen=True)
+class Flow:
+    udp: bool
+    guest_sends: bool
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return UDP_METRICS if self.udp else TCP_METRICS
+
+    @property
+    def needs_server_report(self) -> bool:
+        """Only a TCP sender knows the round trip. The host's ends in QEMU, short of the NIC."""
+        return not self.udp and not self.guest_sends
+
+
+def parse_iperf3(flow: Flow, result: CommandResult) -> Measurement:
+    """Throughput is what the receiver got, which for UDP can be far less than was sent."""
+    report = json_report("iperf3", result)
+    if "error" in report or result.status != 0:
+        cause = str(report.get("error") or last_line(result.stderr))
+        failure = TransientError if flow.udp and LOST_SET_UP in cause else ToolError
+        raise failure(f"iperf3 failed: {cause}")
+    received = number_at(report, "end", "sum_received", "bytes")
+    throughput = number_at(report, "end", "sum_received", "bits_per_second", per=1e6)
+    if not received or not throughput:
+        raise ToolError("iperf3 reported no received data")
+    senders_report = report.get("server_output_json") if flow.needs_server_report else report
+    lost = number_at(report, "end", "sum_received", "lost_packets")
+    values = {
+        "throughput": throughput,
+        # iperf3 prints 0 when it has no reading of the round trip, or of the other side's CPU.
+        "rtt": number_at(senders_report, "end", "streams", 0, "sender", "mean_rtt") or None,
+        "sent_rate": number_at(report, "end", "sum_sent", "bits_per_second", per=1e6) or None,
+        "jitter": number_at(report, "end", "sum_received", "jitter_ms"),
+        # Its own lost_percent counts the datagrams that are still queued at the end as received.
+        "loss": None if lost is None else 100 * lost / (lost + received / DATAGRAM_BYTES),
+        "guest_cpu": number_at(report, "end", "cpu_utilization_percent", "host_total") or None,
+        "host_cpu": number_at(report, "end", "cpu_utilization_percent", "remote_total") or None,
+    }
+    moved = int(received)
+    traffic = Traffic(to_device=moved) if flow.guest_sends else Traffic(from_device=moved)
+    return Measurement({m.name: values[m.name] for m in flow.metrics}, {"nic": traffic})
+
+
+def server_command(port: int, *, json: bool = False) -> list[str]:
+    command = ["iperf3", "--server", "--one-off", "--interval=0", f"--bind={LOOPBACK}", f"-p{port}"]
+    return [*command, "--json"] if json else command
+
+
+def _threaded_polling(machine: Machine) -> AbstractContextManager[None]:
+    """Let the scheduler share the CPU between the NIC's polling and the receiving program.
+
+    Under a flood, Linux otherwise polls in softirqs all the time and iperf3 hardly ever runs.
+    """
+    switch = "/sys/class/net/eth0/threaded"
+    return temporarily(machine, f"echo 1 >{switch}", f"echo 0 >{switch}")
+
+
+def _measure(flow: Flow, trial: Trial) -> Measurement:
+    # iperf3 counts in whole seconds, and takes 0 as "for ever".
+    seconds = max(1, round(trial.seconds))
+    flooded = flow.udp and not flow.guest_sends
+    server = partial(server_command, json=flow.needs_server_report)
+    with (
+        _threaded_polling(trial.machine) if flooded else nullcontext(),
+        host_server(server, trial.log_path("server")) as port,
+    ):
+        command = ["iperf3", f"--client={HOST_ADDRESS}", f"--port={port}", f"--time={seconds}"]
+        command += ["--interval=0", "--json"]
+        if flow.udp:
+            command += ["--udp", "--bitrate=0", f"--length={DATAGRAM_BYTES}"]
+        if not flow.guest_sends:
+            command.append("--reverse")
+        if flow.needs_server_report:
+            command.append("--get-server-output")
+        return parse_iperf3(flow, trial.run_tool(command))
+
+
+def _case(name: str, description: str, flow: Flow) -> Case:
+    info = CaseInfo(suite="net", name=name, description=description, metrics=flow.metrics)
+    return Case(
+        info, ("nic",), partial(_measure, flow), demand=lambda effort: Demand(effort.seconds + 0.5)
+    )
+
+
+CASES = (
+    _case("iperf3-tcp-send", "TCP from the guest", Flow(udp=False, guest_sends=True)),
+    _case("iperf3-tcp-receive", "TCP to the guest", Flow(udp=False, guest_sends=False)),
+    _case("iperf3-udp-send", "unlimited UDP from the guest", Flow(udp=True, guest_sends=True)),
+    _case("iperf3-udp-receive", "unlimited UDP to the guest", Flow(udp=True, guest_sends=False)),
+)
