@@ -86,9 +86,10 @@ def _finding(claim: Claim, measured: Measured, mode: str) -> Finding:
     parts = claim.parts(measured, mode)
     differing = [part for part in parts if part.estimate and part.verdict is not Verdict.REPRODUCED]
     notes = claim.explain(measured, mode, differing) if claim.explain and differing else []
+    notes += claim.caveat(measured, mode) if claim.caveat else []
     if not notes and overall(parts) is Verdict.NOT_REPRODUCED:
         notes = ["No measurement of this run shows why ours differs."]
-    return Finding(parts, notes + (claim.caveat(measured, mode) if claim.caveat else []))
+    return Finding(parts, notes)
 
 
 def _shares(sides: Sequence[Side], band: Band, measured: Measured, mode: str) -> list[Part]:

@@ -136,7 +136,7 @@ def interrupt_cap(band: Band, measured: Measured, mode: str) -> list[str]:
     if capped.estimate:
         rates = _interrupts(measured, CAPPED, mode)
         meaning = {
-            Verdict.REPRODUCED: "a cap that binds does give the paper's result",
+            Verdict.REPRODUCED: "that cap gives the paper's result",
             Verdict.NOT_REPRODUCED: "that cap does not give the paper's result",
             Verdict.INCONCLUSIVE: "too uncertain to say whether a cap gives the paper's result",
         }[capped.verdict]

@@ -12,7 +12,7 @@ MOST_NAMED_CASES = 6
 
 
 def method(manifest: Manifest) -> str:
-    data = f", {manifest.data_mib:,} MiB a sized case" if manifest.data_mib else ""
+    data = f", {manifest.data_mib:,} MiB a sized case" if _data_mib(manifest) else ""
     return (
         f"Scale {manifest.scale:g} under {manifest.accelerator.upper()}. Rounds: "
         f"{len(manifest.rounds)}, each with {manifest.case_seconds:g} s a timed case{data} and "
@@ -23,13 +23,12 @@ def method(manifest: Manifest) -> str:
 
 def departures(manifest: Manifest) -> list[str]:
     profile = PROFILES[PROFILE]
-    has_disk = any(case.suite == "disk" for case in manifest.cases)
-    settings = profile.applied_to(Settings(), scale=1, has_disk=has_disk).model_dump()
+    settings = profile.applied_to(Settings(), scale=1, has_disk=_has_disk(manifest)).model_dump()
     amounts = {
         "scale": (manifest.scale, 1),
         "rounds": (len(manifest.rounds), profile.rounds),
         "seconds a timed case": (manifest.case_seconds, profile.case_seconds),
-        "MiB a sized case": (manifest.data_mib or profile.data_mib, profile.data_mib),
+        "MiB a sized case": (_data_mib(manifest) or profile.data_mib, profile.data_mib),
         "repetitions": (manifest.repetitions, profile.repetitions),
     }
     found = [f"{name}: {own:g}, not {of:g}" for name, (own, of) in amounts.items() if own != of]
@@ -49,3 +48,12 @@ def departures(manifest: Manifest) -> list[str]:
         named = ", ".join(cases) if len(cases) <= MOST_NAMED_CASES else len(cases)
         found.append(f"cases of tables 2 and 3 not run: {named}")
     return found
+
+
+def _has_disk(manifest: Manifest) -> bool:
+    return any(case.suite == "disk" for case in manifest.cases)
+
+
+def _data_mib(manifest: Manifest) -> int:
+    """0 if no case is sized by it, as in a run of an older format."""
+    return manifest.data_mib if _has_disk(manifest) else 0

@@ -35,7 +35,8 @@ class Sheet:
         self.height = self.body_top + body_height + LEGEND_LINE
         self.figure = Figure((WIDTH, self.height), dpi=DPI)
         FigureCanvasAgg(self.figure)
-        self._write(MARGIN, title, size=10.5, weight="bold")
+        # Not bold: each further font that a PDF embeds takes as long as the drawing.
+        self._write(MARGIN, title, size=11.5)
         for index, line in enumerate(lines):
             self._write(TITLE_LINE + NOTE_LINE * index, line, size=NOTE_SIZE, color=QUIET)
 

@@ -46,7 +46,7 @@ def latex_table(table: Table, manifest: Manifest) -> str:
         r"\begin{table*}",
         rf"\caption{{{escaped(f'{table.title} ({label}{conditions(manifest)})')}}}",
         rf"\label{{tab:spdm-bench-{table.number}}}",
-        r"\centering\scriptsize\setlength{\tabcolsep}{2.5pt}",
+        r"\centering\fontsize{6}{7.5}\selectfont\setlength{\tabcolsep}{2.5pt}",
         rf"\begin{{tabular}}{{@{{}}l{'r' * (columns - 1)}@{{}}}}",
         r"\toprule",
         _row("", "", *(rf"\multicolumn{{{b - a + 1}}}{{c}}{{{name}}}" for name, a, b in spans)),
@@ -72,4 +72,4 @@ def _row(*texts: str) -> str:
 
 def _number(cell: str) -> str:
     """As narrow as it can be."""
-    return escaped(cell.replace("%", "").replace(" ± ", "±")).replace(" to ", "--")
+    return escaped(cell.replace("%", "").replace(",", "").replace(" ± ", "±")).replace(" to ", "--")
