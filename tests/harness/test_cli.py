@@ -1,6 +1,7 @@
 """What the command line does without a guest."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -55,8 +56,10 @@ def invoke(tmp_path, monkeypatch, capsys):
         ("run handshake --modes offload", "cannot use the engine"),
         ("run --rounds 0", "from 1 to 1000"),
         ("run --rounds 99999999999", "from 1 to 1000"),
-        ("run --scale nan", "from 0.1 to 1000"),
-        ("run --scale -1", "from 0.1 to 1000"),
+        ("run --scale nan", "from 0.01 to 1000"),
+        ("run --scale -1", "from 0.01 to 1000"),
+        ("run --repetitions 0", "from 1 to 1000"),
+        ("run --set filesystem=xfs", "'none' or 'ext4'"),
         ("run --label " + "x" * 201, "at most 200"),
         ("run --label \x1b[2J", "one line"),
         ("run --out /dev/null/run", "not a writable folder"),
@@ -97,6 +100,15 @@ def test_a_disk_that_does_not_fit_in_memory_is_refused(invoke, monkeypatch):
     assert "need 2560 MiB of memory, and 1024 MiB is available" in output
 
 
+def test_too_little_disk_space_is_refused_at_the_start(invoke, tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)._replace(free=5 << 20)
+    monkeypatch.setattr("shutil.disk_usage", lambda folder: usage)
+    status, output = invoke("run", "net", "--profile", "paper")
+    assert status == 2
+    assert "has 5 MiB free" in output
+    assert not any(tmp_path.iterdir())
+
+
 def test_an_existing_folder_is_never_overwritten(invoke, tmp_path):
     (tmp_path / "samples.jsonl").write_text("precious")
     status, output = invoke("run", "--out", str(tmp_path))
@@ -106,10 +118,12 @@ def test_an_existing_folder_is_never_overwritten(invoke, tmp_path):
 
 
 def test_a_dry_run_prints_the_plan_and_makes_nothing(invoke, tmp_path):
-    status, output = invoke("run", "net", "--rounds=5", "--set", "nic_offloads=off", "--dry-run")
+    status, output = invoke("run", "--rounds=5", "--set", "nic_offloads=off", "--dry-run")
     assert status == 0
-    assert "80 sample(s) of 2 s in 20 boot(s)" in output
+    assert "160 sample(s) of 2 s in 20 boot(s)" in output
     assert "nic_offloads=off" in output
+    assert "Estimated time: " in output
+    assert "Estimated disk space: " in output
     assert not any(tmp_path.iterdir())
 
 
@@ -138,7 +152,7 @@ def test_doctor_gives_the_command_for_missing_packages(invoke, monkeypatch):
 def test_the_installed_command_refuses_without_a_traceback():
     result = spdm_bench("run", "nothing", env=os.environ | {"SPDM_BENCH_NO_BUILD": "1"})
     assert result.returncode == 2
-    choices = "disk, net, handshake, media"
+    choices = "disk, net, handshake, boot, media"
     assert result.stderr == f"spdm-bench: unknown suite 'nothing'. Choose from: {choices}\n"
 
 

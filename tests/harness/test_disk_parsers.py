@@ -1,0 +1,119 @@
+"""The parsers, on what BusyBox's dd, hdparm 9.65, ioping 1.3 and bonnie++ 2.00a printed."""
+
+from functools import partial
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spdm_bench.counters import Traffic
+from spdm_bench.machine import CommandResult
+from spdm_bench.suites.disk.bonnie import READ, WRITE, parse_bonnie
+from spdm_bench.suites.disk.dd import parse_dd
+from spdm_bench.suites.disk.hdparm import parse_hdparm
+from spdm_bench.suites.disk.ioping import parse_ioping
+from spdm_bench.workload import ToolError
+
+MIB = 1 << 20
+DD, HDPARM, IOPING, BONNIE, BONNIE_TOO_FAST = (
+    (Path(__file__).parent / "data" / name).read_text()
+    for name in (
+        *("dd-small.stderr", "hdparm.stdout", "ioping-read.stdout"),
+        *("bonnie.stdout", "bonnie-too-fast.stdout"),
+    )
+)
+
+
+def dd(text, status=0):
+    return parse_dd(CommandResult(status, "", text), 4096, 2048)
+
+
+def hdparm(text, status=0):
+    return parse_hdparm(CommandResult(status, text, ""))
+
+
+def ioping(text, status=0):
+    return parse_ioping(CommandResult(status, text, ""), writes=False)
+
+
+def bonnie(text, status=0, case=READ):
+    return parse_bonnie(CommandResult(status, text, ""), 8 * MIB)[case]
+
+
+def test_dds_rate_is_its_bytes_over_the_whole_time():
+    assert dd(DD).values == pytest.approx({"throughput": 8.388608 / 3.19})
+    assert dd(DD).traffic == {"disk": Traffic(to_device=8 * MIB)}
+
+
+def test_a_dd_too_brief_to_time_has_no_rate():
+    measurement = dd(DD.replace("real 3.19", "real 0.00"))
+    assert measurement.values == {"throughput": None}
+    assert "too soon" in measurement.reasons["throughput"]
+
+
+@pytest.mark.parametrize("rate", ["2.09 MB/sec", "2140.16 kB/sec", "2140 kB/s"])
+def test_hdparms_units_are_binary(rate):
+    measurement = hdparm(HDPARM.replace("2.09 MB/sec", rate))
+    assert measurement.values == pytest.approx({"throughput": 2.1915}, rel=1e-4)
+    assert measurement.traffic == {"disk": Traffic(from_device=8 * MIB)}
+
+
+def test_ioping_gives_the_mean_without_its_warm_up():
+    measurement = ioping(IOPING)
+    assert (measurement.values, measurement.repetitions) == ({"latency": 1256.43}, 10)
+
+
+def older_bonnie(columns):
+    """Versions before 1.98 lack the seeks' parameters, and 1.0x all but the name and the size."""
+    fields = BONNIE.strip().split(",")
+    kept = fields[:7] + fields[9:] if columns == 48 else [fields[2], fields[5], *fields[9:]]
+    return ",".join(kept[:columns]) + "\n"
+
+
+@pytest.mark.parametrize("text", [BONNIE, older_bonnie(48), older_bonnie(27)])
+def test_each_of_bonnies_layouts_gives_the_block_rates(text):
+    rates = [bonnie(text, case=case).values["throughput"] for case in (WRITE, READ)]
+    assert rates == pytest.approx([4505 * 1.024e-3, 5919 * 1.024e-3])
+
+
+def test_a_bonnie_test_that_ended_too_fast_is_missing_and_the_other_stays():
+    assert bonnie(BONNIE_TOO_FAST).values == {"throughput": None}
+    assert "too soon" in bonnie(BONNIE_TOO_FAST).reasons["throughput"]
+    assert bonnie(BONNIE_TOO_FAST, case=WRITE).values["throughput"] == pytest.approx(3.388416)
+
+
+@pytest.mark.parametrize(
+    ("parse", "text", "status", "cause"),
+    [
+        (dd, "dd: error writing '/mnt/zeros': No space left on device\n" + DD, 1, "No space left"),
+        (dd, DD.replace("2048+0 records out", "2047+1 records out"), 0, "2048 whole block"),
+        (dd, DD.replace("real", "elapsed"), 0, "how long dd took"),
+        (hdparm, "/dev/vda: No such file or directory\n", 2, "No such file"),
+        (hdparm, "\n/dev/vda:\n Timing buffered disk reads: read() failed: I/O\n", 0, "read"),
+        (ioping, "ioping: request failed: Input/output error\n", 3, "Input/output error"),
+        (ioping, "3" + IOPING[2:], 0, "3 of 10"),
+        (bonnie, 'Can\'t change to directory "/none".\nusage:\nbonnie++ [-d]\n', 1, "Can't change"),
+        (bonnie, BONNIE[:40], 0, "no known version"),
+    ],
+)
+def test_a_tools_failure_names_its_cause(parse, text, status, cause):
+    with pytest.raises(ToolError, match=cause):
+        parse(text, status)
+
+
+@pytest.mark.parametrize(
+    ("parse", "text"),
+    [
+        *((dd, DD), (hdparm, HDPARM), (ioping, IOPING)),
+        *((bonnie, BONNIE), (partial(bonnie, case=WRITE), BONNIE)),
+    ],
+    ids=["dd", "hdparm", "ioping", "bonnie-read", "bonnie-write"],
+)
+@given(st.integers(0, 150), st.integers(0, 12), st.text("0123456789.,+-e \nna²", max_size=6))
+def test_damaged_output_gives_an_error_a_gap_or_a_positive_value(parse, text, at, cut, put):
+    try:
+        measurement = parse(text[:at] + put + text[at + cut :])
+    except ToolError:
+        return
+    assert all(value is None or 0 < value < 1e20 for value in measurement.values.values())
