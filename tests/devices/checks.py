@@ -141,12 +141,6 @@ def bar_address(machine, device, bar):
     return next(region["address"] for region in found["regions"] if region["bar"] == bar)
 
 
-def unbind(machine, device):
-    machine.check(
-        f"d=$(readlink -f {SYSFS_FOLDERS[device]}/device); echo ${{d##*/}} >$d/driver/unbind"
-    )
-
-
 def bind_again(machine, sysfs):
     machine.check(
         f"device=$(readlink -f {sysfs}/device); driver=$(readlink -f $device/driver); "

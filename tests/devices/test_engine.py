@@ -13,7 +13,6 @@ from checks import (
     fio_verify,
     healthy_status,
     load,
-    unbind,
 )
 
 from spdm_bench.errors import BenchError
@@ -53,7 +52,7 @@ def test_keys_leave_the_engine_with_their_driver_and_at_a_reset(guest):
         assert can_read_disk(machine)
         assert can_reach_host(machine)
         assert machine.engine_status().keys == 4
-        unbind(machine, "disk")
+        machine.unbind("disk")
         assert machine.engine_status().keys == 2
         machine.qmp("stop")
         machine.qmp("set-action", reboot="reset")

@@ -6,11 +6,12 @@ import json
 
 import psutil
 import pytest
-from checks import can_reach_host, can_read_disk, flip_a_bit, unbind, wait_for_recoveries
+from checks import can_reach_host, can_read_disk, flip_a_bit, wait_for_recoveries
 from cryptography.hazmat.primitives.hashes import SHA384
 from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
 from spdm_bench.build import is_debug
+from spdm_bench.machine import Machine
 from spdm_bench.tamper.interposer import SWITCH, TO_DRIVER, Interposer
 
 pytestmark = pytest.mark.skipif(is_debug(), reason="ASan's address space is too large to search")
@@ -83,10 +84,10 @@ def cause_a_fault(machine, device):
 @pytest.mark.parametrize(
     ("mode", "endings"),
     [
-        ("secure", {"disk": unbind, "nic": cause_a_fault}),
-        ("secure", {"disk": cause_a_fault, "nic": unbind}),
-        ("portable", {"disk": cause_a_fault, "nic": unbind}),
-        ("offload", {"disk": cause_a_fault, "nic": unbind}),
+        ("secure", {"disk": Machine.unbind, "nic": cause_a_fault}),
+        ("secure", {"disk": cause_a_fault, "nic": Machine.unbind}),
+        ("portable", {"disk": cause_a_fault, "nic": Machine.unbind}),
+        ("offload", {"disk": cause_a_fault, "nic": Machine.unbind}),
     ],
 )
 def test_secrets_are_wiped_when_a_session_ends(guest, tmp_path, mode, endings):

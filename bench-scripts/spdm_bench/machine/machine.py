@@ -210,6 +210,11 @@ class Machine:
         self.qmp("qom-set", **trial, value={"size": size, "milliseconds": milliseconds})
         return CipherTrial.from_qmp(self.qmp("qom-get", **trial))
 
+    def unbind(self, device: Device) -> None:
+        """Take the device from its driver, which ends its sessions."""
+        folder = f"{SYSFS_FOLDERS[device]}/device"
+        self.check(f"cd -P {folder} && basename $PWD >driver/unbind", self.settings.case_timeout)
+
     def throttle_disk(self, medium: Medium, *, limit_requests: bool) -> None:
         """Replace the disk's limits. A machine boots with its medium's byte rate alone."""
         self.qmp(

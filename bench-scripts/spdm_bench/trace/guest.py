@@ -7,7 +7,6 @@ from spdm_bench.build import Artifacts
 from spdm_bench.counters import Device
 from spdm_bench.errors import BenchError
 from spdm_bench.machine import HOST_ADDRESS, Machine, Overrides
-from spdm_bench.machine.machine import SYSFS_FOLDERS
 from spdm_bench.modes import BASELINE
 from spdm_bench.processes import last_line
 from spdm_bench.settings import Settings
@@ -60,6 +59,4 @@ def _exercise(machine: Machine, device: Device) -> None:
     if fault := machine.logged_fault(device):
         raise BenchError(fault.removeprefix("spdm: "))
     machine.check(TRANSFERS[device], timeout)
-    # A driver ends its sessions when it lets go of the device.
-    unbind = f"cd -P {SYSFS_FOLDERS[device]}/device && basename $PWD >driver/unbind"
-    machine.check(unbind, timeout)
+    machine.unbind(device)
