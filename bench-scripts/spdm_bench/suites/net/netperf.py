@@ -30,8 +30,8 @@ from spdm_bench.workload import Case, Demand, Effort, Measurement, ToolError, Tr
 # The paper runs netperf for its default 10 s, and iperf3 for 60.
 SHARE_OF_CASE_TIME = 1 / 6
 LEAST_SECONDS = 2
-# Far below the rate of transactions of the slowest mode.
-CAPPED_INTERRUPTS_PER_SECOND = 250
+# Far below the rate of transactions of the slowest mode, and out of step with the guest's tick.
+CAPPED_INTERRUPTS_PER_SECOND = 200
 # netserver binds its data socket to the address that netperf connects to, or else to all.
 # So both need one name for the host's loopback.
 DATA_ADDRESS = "127.0.0.2"
@@ -137,6 +137,9 @@ def netperf_command(test: Omni, port: int, seconds: int) -> list[str]:
         *("--", "-d", test.direction, "-T", test.protocol, "-o", ",".join(COLUMNS)),
         # -R 1 lets UDP take a route through a gateway.
         *("-H", DATA_ADDRESS, "-R", "1"),
+        # Without a port, a TCP data socket listens on every address after all. netserver's own
+        # port is sure to be free at the other address.
+        *(("-P", f",{port}") if test.protocol == "TCP" else ()),
     ]
 
 
@@ -161,12 +164,12 @@ def _measure(test: Omni, trial: Trial) -> Measurement:
         before = count_interrupts(machine)
         result = trial.run_tool(netperf_command(test, port, seconds), seconds)
         after = count_interrupts(machine)
-    if result.status != 0 and not _host_has_address():
+    if result.status != 0 and not host_has_address():
         raise ToolError(NO_ADDRESS_REMEDY)
     return parse_netperf(test, result, None if before is None or after is None else after - before)
 
 
-def _host_has_address() -> bool:
+def host_has_address() -> bool:
     """netserver resolves its own address with AI_ADDRCONFIG, for which 127.0.0.1 does not count."""
     addresses = (each for nic in psutil.net_if_addrs().values() for each in nic)
     return any(each.family == socket.AF_INET and each.address != LOOPBACK for each in addresses)
