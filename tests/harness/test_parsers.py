@@ -59,13 +59,15 @@ def test_a_tool_that_never_ran_is_named():
 
 def test_tcp_throughput_is_the_receivers():
     measurement = parse_iperf3(TCP_SEND, printed(recorded("iperf3-tcp-send")))
-    assert measurement.values == pytest.approx({"throughput": 150.56412, "rtt": 1729})
+    cpu = {"guest_cpu": 96.814829, "host_cpu": 14.1173533}
+    assert measurement.values == pytest.approx({"throughput": 150.56412, "rtt": 1729, **cpu})
     assert measurement.traffic == {"nic": Traffic(to_device=38666240)}
 
 
 def test_udp_has_a_received_and_a_sent_rate():
     measurement = parse_iperf3(UDP_RECEIVE, printed(recorded("iperf3-udp-receive")))
     expected = {"throughput": 35.19101, "sent_rate": 1909.2082, "jitter": 0.797137}
+    expected |= {"loss": 98.118672, "guest_cpu": 73.925978, "host_cpu": 97.018347}
     assert measurement.values == pytest.approx(expected)
     assert measurement.traffic == {"nic": Traffic(from_device=8830080)}
 
