@@ -13,14 +13,14 @@ from spdm_bench.workload import Case, Demand, Measurement, Suite, ToolError, Tri
 
 # The guest's init writes it as its last step.
 UPTIME_FILE = "/run/booted-at"
-# Profile paper then has 20 boots, where the paper has 15.
-REPETITIONS_A_BOOT = 5
+# A sample is two boots from this many repetitions up, so profile paper has 20 to the paper's 15.
+REPETITIONS_FOR_TWO_BOOTS = 10
 SECONDS_A_BOOT = 4
 METRICS = (Metric(name="time", unit="s", better="lower", plotted=True),)
 
 
 def _boots(repetitions: int) -> int:
-    return max(1, repetitions // REPETITIONS_A_BOOT)
+    return 2 if repetitions >= REPETITIONS_FOR_TWO_BOOTS else 1
 
 
 def _checked_links(guest: Machine, modes: dict[Device, str]) -> dict[Device, LinkStatus]:
