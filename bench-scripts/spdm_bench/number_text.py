@@ -2,10 +2,14 @@
 
 from spdm_bench.statistics import Estimate
 
+PLAIN_EXPONENTS = range(-5, 10)
+
 
 def number(value: float) -> str:
-    """Three significant digits, or the whole number from 100 up."""
+    """Three significant digits, or the whole number from 100 up, unless that would be vast."""
     exponent = int(f"{value:.2e}".partition("e")[2])
+    if exponent not in PLAIN_EXPONENTS:
+        return f"{value:.0e}"
     return f"{value:,.{max(0, 2 - exponent)}f}"
 
 

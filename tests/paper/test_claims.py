@@ -191,12 +191,12 @@ def test_departures_from_the_profile_are_listed(tmp_path):
     settings = {"nic_offloads": "on", "aead": "aes-128-gcm", "seed": 7}
     choices = {"suites": ["net"], "modes": ["secure"], "scale": 0.5, "settings": settings}
     assert departures(paper_manifest(tmp_path / "part", **choices)) == [
-        "scale: 0.5, not 1",
-        "rounds: 4, not 10",
-        "seconds a timed case: 30, not 60",
-        "repetitions: 5, not 10",
-        "nic_offloads: on, not off",
-        "aead: aes-128-gcm, not aes-256-gcm",
+        "scale is 0.5, not 1",
+        "the number of rounds is 4, not 10",
+        "a timed case's length in s is 30, not 60",
+        "the number of repetitions is 5, not 10",
+        "nic_offloads is on, not off",
+        "aead is aes-128-gcm, not aes-256-gcm",
         "modes not run: baseline, portable",
         "suites not run: disk, handshake, boot",
         "cases of tables 2 and 3 not run: 11",

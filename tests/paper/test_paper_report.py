@@ -126,7 +126,7 @@ def test_the_page_opens_with_the_verdicts_and_needs_no_other_file(report, tmp_pa
         claim = page.locator(":target").inner_text()
         assert all(each in claim for each in ("110% to 130%", "119%", "239% (239 to 239)"))
         assert "SPDM adds 1.47 ± 0.00 s" in claim
-        assert "scale: 0.03, not 1" in page.locator("#departures").inner_text()
+        assert "scale is 0.03, not 1" in page.locator("#departures").inner_text()
         assert page.locator("#table-3 tbody tr").count() == 38
         widths = page.locator("img").evaluate_all("all => all.map(each => each.naturalWidth)")
         assert len(widths) == 15

@@ -133,7 +133,13 @@ def _dearest(measured: Measured, mode: str) -> list[Part]:
 
 def _downloads(measured: Measured, mode: str) -> list[Part]:
     return [
-        Part(f"{size} {way}", downloads.class_ratio(measured, way, size, mode), band, paper)
+        Part(
+            f"{size} {way}",
+            downloads.class_ratio(measured, way, size, mode),
+            band,
+            paper,
+            paper_is_rough=True,
+        )
         for size, (band, paper) in DOWNLOAD_SHARES.items()
         for way in downloads.DIRECTIONS
     ]

@@ -34,16 +34,18 @@ def dearest_step(measured: Measured, mode: str, _: Sequence[Part]) -> list[str]:
 
 def measurements(measured: Measured, mode: str, _: Sequence[Part]) -> list[str]:
     at_once, one_by_one, challenge = (
-        measured.series(step, REQUESTER, mode).times(1e-3)
+        measured.series(step, REQUESTER, mode).times(1e-3).mean
         for step in ("measurements-at-once", "measurements-one-by-one", "challenge")
     )
-    whole, added, signed = at_once.mean, one_by_one.minus(at_once).mean, challenge.mean
-    if not (whole and added and signed) or signed.value < 10 * abs(added.value):
+    if not (at_once and one_by_one and challenge):
+        return []
+    if challenge.value < 10 * abs(one_by_one.value - at_once.value):
         return []
     return [
-        f"One by one adds {value_text(added)} ms to the requester's {number(whole.value)} ms, "
-        "against 2.1 ms on 3.1 ms in the paper. Both ways verify one signature, and that outweighs "
-        f"the extra messages: challenge, which does little else, takes {number(signed.value)} ms."
+        f"The requester takes {number(at_once.value)} ms at once and {number(one_by_one.value)} ms "
+        "one by one. Both ways verify one signature, which outweighs the extra messages: "
+        f"challenge, which does little else, takes {number(challenge.value)} ms here and about "
+        f"{published()['challenge', REQUESTER].spdm:g} ms in the paper."
     ]
 
 
@@ -101,20 +103,20 @@ def throttle(measured: Measured, mode: str) -> list[str]:
     def microseconds(case: str, of: str) -> Series:
         return measured.series(case, "iops", of).inverse().times(1e6)
 
-    text = (
+    notes = [
         "The hdd medium is a cap on the request rate, with no service time, so it hides any work "
         "that is done while a request waits."
-    )
+    ]
     added = microseconds("fio-rand-rw", mode).minus(microseconds("fio-rand-rw", BASELINE)).mean
     on_hdd = microseconds(HDD, BASELINE).mean
     medium = measured.manifest.settings.get("medium", "ram")
     if added and on_hdd:
-        text += (
-            f" On {medium}, SPDM adds {value_text(added)} µs to each request of fio-rand-rw. A "
+        notes.append(
+            f"On {medium}, SPDM adds {value_text(added)} µs to each request of fio-rand-rw. A "
             f"request on hdd takes {number(on_hdd.value)} µs, so a disk that hid none of that "
             f"would keep {percent(on_hdd.value / (on_hdd.value + max(0, added.value)))}."
         )
-    return [text]
+    return notes
 
 
 def interrupt_cap(band: Band, measured: Measured, mode: str) -> list[str]:
@@ -130,8 +132,9 @@ def interrupt_cap(band: Band, measured: Measured, mode: str) -> list[str]:
         notes.append(
             f"QEMU's e1000 raises at most {INTERRUPT_CAP:,} interrupts/s. The paper's TCP rates "
             f"are {(paper.baseline or 0) / INTERRUPT_CAP:.0%} and {paper.spdm / INTERRUPT_CAP:.0%} "
-            f"of that. Here {case} takes {_interrupts_text(rates, mode)}, {binds}."
+            "of that, at one interrupt a transaction."
         )
+        notes.append(f"Here {case} takes {_interrupts_text(rates, mode)}, {binds}.")
     capped = Part(CAPPED, measured.ratio(CAPPED, "transactions", mode), band, None)
     if capped.estimate:
         rates = _interrupts(measured, CAPPED, mode)

@@ -12,12 +12,14 @@ MOST_NAMED_CASES = 6
 
 
 def method(manifest: Manifest) -> str:
-    data = f", {manifest.data_mib:,} MiB a sized case" if _data_mib(manifest) else ""
+    rounds = len(manifest.rounds)
+    sized = f", a sized case moves {manifest.data_mib:,} MiB" if _data_mib(manifest) else ""
     return (
-        f"Scale {manifest.scale:g} under {manifest.accelerator.upper()}. Rounds: "
-        f"{len(manifest.rounds)}, each with {manifest.case_seconds:g} s a timed case{data} and "
-        f"{manifest.repetitions} repetitions a counted case. A ratio is the geometric mean of "
-        "the pairs within each round, with its 95% interval."
+        f"Scale {manifest.scale:g} under {manifest.accelerator.upper()}, in {rounds} "
+        f"round{'s' if rounds != 1 else ''}. In each, a timed case lasts "
+        f"{manifest.case_seconds:g} s{sized} and a counted case has {manifest.repetitions} "
+        "repetitions. A ratio is the geometric mean of the pairs within each round, with its 95% "
+        "interval."
     )
 
 
@@ -26,14 +28,14 @@ def departures(manifest: Manifest) -> list[str]:
     settings = profile.applied_to(Settings(), scale=1, has_disk=_has_disk(manifest)).model_dump()
     amounts = {
         "scale": (manifest.scale, 1),
-        "rounds": (len(manifest.rounds), profile.rounds),
-        "seconds a timed case": (manifest.case_seconds, profile.case_seconds),
-        "MiB a sized case": (_data_mib(manifest) or profile.data_mib, profile.data_mib),
-        "repetitions": (manifest.repetitions, profile.repetitions),
+        "the number of rounds": (len(manifest.rounds), profile.rounds),
+        "a timed case's length in s": (manifest.case_seconds, profile.case_seconds),
+        "a sized case's data in MiB": (_data_mib(manifest) or profile.data_mib, profile.data_mib),
+        "the number of repetitions": (manifest.repetitions, profile.repetitions),
     }
-    found = [f"{name}: {own:g}, not {of:g}" for name, (own, of) in amounts.items() if own != of]
+    found = [f"{name} is {own:g}, not {of:g}" for name, (own, of) in amounts.items() if own != of]
     found += [
-        f"{key}: {as_text(own) or 'empty'}, not {as_text(settings[key]) or 'empty'}"
+        f"{key} is {as_text(own) or 'empty'}, not {as_text(settings[key]) or 'empty'}"
         for key, own in manifest.settings.items()
         if key not in FREE_SETTINGS and own != settings.get(key, own)
     ]

@@ -42,6 +42,7 @@ class Part:
     paper: float | None
     is_share: bool = True
     """Whether it is a share of the baseline, and not one step over another."""
+    paper_is_rough: bool = False
 
     @cached_property
     def estimate(self) -> Estimate | None:

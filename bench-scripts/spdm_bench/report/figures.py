@@ -77,9 +77,9 @@ def save_figure(draw: Callable[[], Figure], folder: Path, name: str) -> Path:
         figure = draw()
         figure.set_dpi(DPI)
         pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-        # A palette makes the file a third of the size.
+        # A palette halves the file, and median cut keeps the main colours exact.
         picture = Image.frombytes("RGBA", size, pixels).convert("RGB")
-        picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(png, dpi=(DPI, DPI))
+        picture.quantize().save(png, dpi=(DPI, DPI))
         # The layout is the slow part, and would come out the same.
         figure.set_layout_engine("none")
         # Without a date, the same samples give the same file.

@@ -10,6 +10,7 @@ from rich.table import Column, Table
 
 from spdm_bench.crossover import crossovers
 from spdm_bench.modes import BASELINE, OFFLOAD
+from spdm_bench.paper.downloads import is_download
 from spdm_bench.paper.findings import Findings
 from spdm_bench.paper.measured import JUDGED_MODES
 from spdm_bench.report.tables import StepTable, absences, headlines, rivalries, step_tables
@@ -44,7 +45,7 @@ def print_summary(
             console.print(f"{', '.join(metrics)}: {note}.")
     if compared := headlines(rows, manifest):
         console.print(_comparison(compared))
-    if rivalled := [row for row in compared if row.over and not row.case.point]:
+    if rivalled := [row for row in compared if row.over and not _is_on_curve(row)]:
         console.print(_rivalries(rivalled))
     for crossover in crossovers(rows):
         console.print(crossover.sentence)
@@ -61,6 +62,11 @@ def print_summary(
         console.print(f"{len(samples)} failed: {cause} (logs: {samples[0].logs})", style="red")
     for cause, samples in retries_by_cause(run).items():
         console.print(f"{len(samples)} retried: {cause} (logs: {samples[0].logs})", style="yellow")
+
+
+def _is_on_curve(row: Row) -> bool:
+    """Such cases are too many for a second table. summary.csv has their ratios."""
+    return bool(row.case.point) or is_download(row.case)
 
 
 def _table(*columns: Column) -> Table:
@@ -112,7 +118,8 @@ def _comparison(rows: Sequence[Row]) -> Table:
 def _rivalries(rows: Sequence[Row]) -> Table:
     columns, lines = rivalries(rows)
     headings = (f"{mode}\nover {rival}" for mode, rival in columns)
-    table = _table(Column("case", overflow="fold"), *map(_number, headings))
+    longest = max(len(case) for case, _ in lines)
+    table = _table(Column("case", overflow="fold", min_width=longest), *map(_number, headings))
     for (case, variant), ratios in lines.items():
         cells = (times_text(ratios[column]) if column in ratios else "" for column in columns)
         table.add_row(f"{case} {variant}".rstrip(), *cells)

@@ -38,13 +38,16 @@ def latex_table(table: Table, manifest: Manifest) -> str:
     modes = table.spdm_modes
     columns = 5 + 2 * len(modes)
     label = f"{manifest.label}: " if manifest.label else ""
+    caption = (
+        f"{table.title}, after the paper's table {table.number} ({label}{conditions(manifest)})"
+    )
     notes = [*table_notes(table), *([f"{engine_note(manifest)}."] if OFFLOAD in modes else [])]
     spans = [(mode, 3 + 2 * index, 4 + 2 * index) for index, mode in enumerate(modes)]
     spans.append(("paper", columns - 2, columns))
     lines = [
         r"% Needs \usepackage{booktabs}, and a text width of about 18 cm.",
         r"\begin{table*}",
-        rf"\caption{{{escaped(f'{table.title} ({label}{conditions(manifest)})')}}}",
+        rf"\caption{{{escaped(caption)}}}",
         rf"\label{{tab:spdm-bench-{table.number}}}",
         r"\centering\fontsize{6}{7.5}\selectfont\setlength{\tabcolsep}{2.5pt}",
         rf"\begin{{tabular}}{{@{{}}l{'r' * (columns - 1)}@{{}}}}",

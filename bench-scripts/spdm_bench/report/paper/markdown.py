@@ -1,6 +1,7 @@
 """summary.md: the verdicts and the tables, for a repository's page or a pull request."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -59,13 +60,13 @@ def write_markdown(
 def _grounds(findings: Findings) -> Iterable[str]:
     """The numbers of the parts that kept a claim from being reproduced, and what is known."""
     for judgement in findings.judgements:
-        lines = [
-            f"  - {mode}: {escaped(' '.join(sentences))}"
-            for mode, finding in judgement.by_mode.items()
-            if (sentences := [*wording.shortfalls(finding), *finding.notes])
-        ]
-        if lines:
-            yield from (f"- {judgement.claim.statement}", *lines)
+        modes_by_text = defaultdict(list)
+        for mode, finding in judgement.by_mode.items():
+            if text := " ".join([*wording.shortfalls(finding), *finding.notes]):
+                modes_by_text[escaped(text)].append(mode)
+        if modes_by_text:
+            yield f"- {judgement.claim.statement}"
+            yield from (f"  - {', '.join(of)}: {text}" for text, of in modes_by_text.items())
 
 
 def _paper_table(table: Table) -> list[str]:

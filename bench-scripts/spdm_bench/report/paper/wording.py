@@ -31,6 +31,8 @@ def part_text(part: Part) -> str:
 def paper_text(part: Part) -> str:
     if part.paper is None:
         return ""
+    if part.paper_is_rough:
+        return f"about {part.paper:.0%}"
     return percent(part.paper) if part.is_share else f"{number(part.paper)}x"
 
 
