@@ -17,14 +17,15 @@ START_SECONDS = 5
 ATTEMPTS = 3
 
 
-def guest_program(tools: Path, program: str) -> list[str]:
+def guest_program(tools: Path, program: str, preload: Path | None = None) -> list[str]:
     """The command that runs one of the guest's programs on the host, with the guest's libraries.
 
     Installing netperf or nginx on the host would start a daemon that listens on every address.
     """
     libraries = tools / "usr/lib/x86_64-linux-gnu"
     loader = libraries / "ld-linux-x86-64.so.2"
-    return [str(loader), "--library-path", str(libraries), str(tools / program)]
+    preloading = ("--preload", str(preload)) if preload else ()
+    return [str(loader), "--library-path", str(libraries), *preloading, str(tools / program)]
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """Each kind of network case, in one real guest."""
 
+import subprocess
 import threading
 from contextlib import contextmanager, nullcontext, suppress
 
 import psutil
 import pytest
+from support import COMMAND, summary_rows
 
 from spdm_bench.path_check import Traffic, contradictions
 from spdm_bench.settings import Settings
@@ -19,7 +21,7 @@ REGISTERS = (
 )
 LEFT_BEHIND = "ip route; ls /tmp /dev; pidof nginx; cat /proc/sys/net/ipv4/conf/eth0/route_localnet"
 
-needs_address = pytest.mark.skipif(not netperf.host_has_address(), reason=netperf.NO_ADDRESS_REMEDY)
+OFFLINE = ("unshare", "--user", "--map-root-user", "--net", "--")
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +73,7 @@ def servers_addresses(machine):
     "name",
     [
         "iperf3-tcp-receive",
-        *(pytest.param(case.info.name, marks=needs_address) for case in netperf.CASES),
+        *(case.info.name for case in netperf.CASES),
         "download-receive-50k",
         "download-send-50k",
     ],
@@ -92,7 +94,6 @@ def test_a_case_measures_every_metric_over_loopback_and_the_nic(machine, name):
     assert contradictions(MODE, "nic", after, after, traffic) != []
 
 
-@needs_address
 @pytest.mark.parametrize("mode", ["baseline", MODE])
 def test_the_cap_limits_transactions_and_is_lifted_afterwards(boot, booted, mode):
     with nullcontext(booted) if mode == MODE else boot(mode) as machine:
@@ -100,6 +101,20 @@ def test_the_cap_limits_transactions_and_is_lifted_afterwards(boot, booted, mode
         values = measure(machine, "netperf-tcp-rr-capped").values
         assert machine.check(REGISTERS) == usual
     assert values["transactions"] <= 1.02 * netperf.CAPPED_INTERRUPTS_PER_SECOND
+
+
+def test_netperf_runs_on_a_host_that_has_only_loopback(artifacts, tmp_path):
+    if subprocess.run([*OFFLINE, "true"], capture_output=True).returncode:
+        pytest.skip("this user may not make a network namespace")
+    busybox = artifacts.guest_tools / "usr/bin/busybox"
+    with_loopback = ["sh", "-c", '"$0" ip link set lo up && exec "$@"', busybox]
+    run = [COMMAND, "run", "--profile=smoke", "--modes=baseline", "--rounds=1", "--out", tmp_path]
+    names = ("netperf-tcp-rr", "netperf-udp-rr")
+    command = [*OFFLINE, *with_loopback, *run, *(f"--case={name}" for name in names)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+    for name in names:
+        assert float(summary_rows(tmp_path)[name, "transactions", "baseline"]["mean"]) > 0
 
 
 def test_a_cap_that_the_driver_lifts_is_noticed(machine):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from spdm_bench.build import kernel, qemu, rng_program, rootfs
+from spdm_bench.build import kernel, offline_resolver, qemu, rng_program, rootfs
 from spdm_bench.build.layout import cache_dir
 from spdm_bench.build.steps import Result, Step, made_path, write_atomically
 from spdm_bench.build.upstream import UPSTREAMS
@@ -34,11 +34,13 @@ class Artifacts:
     serve: Path = Path("spdm-serve")
     guest_tools: Path = Path("guest-tools")
     """The guest's packages, unpacked. The host runs its servers from there."""
+    resolver: Path = offline_resolver.LIBRARY
 
 
 def _steps() -> list[Step]:
     sources = [upstream.step() for upstream in UPSTREAMS]
-    return [*sources, *rng_program.steps(), *rootfs.steps(), *qemu.steps(), *kernel.steps()]
+    parts = (offline_resolver, rng_program, rootfs, qemu, kernel)
+    return [*sources, *(step for part in parts for step in part.steps())]
 
 
 def _artifacts(results: Mapping[str, Result]) -> Artifacts:
@@ -48,6 +50,8 @@ def _artifacts(results: Mapping[str, Result]) -> Artifacts:
         for name, version in result.get("versions", {}).items()
     }
     checksums = [results[name]["sha256"] for name in ("qemu", "kernel", "rootfs")]
+    # An earlier release's build has none.
+    resolver = results.get(offline_resolver.STEP)
     return Artifacts(
         qemu=made_path(results["qemu"]),
         firmware=made_path(results["firmware"]),
@@ -57,6 +61,7 @@ def _artifacts(results: Mapping[str, Result]) -> Artifacts:
         digest=hashlib.sha256(json.dumps([checksums, versions]).encode()).hexdigest(),
         serve=made_path(results["responder"], -1),
         guest_tools=made_path(results["guest-packages"]),
+        resolver=made_path(resolver) if resolver else offline_resolver.LIBRARY,
     )
 
 

@@ -1,15 +1,12 @@
 """netperf's omni tests: the five of the paper's appendix E.2, and one with few interrupts."""
 
 import math
-import socket
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Literal
 
-import psutil
-
+from spdm_bench.build import Artifacts
 from spdm_bench.machine import HOST_ADDRESS, CommandResult, Machine
 from spdm_bench.path_check import Traffic
 from spdm_bench.processes import LOOPBACK, last_line
@@ -50,10 +47,6 @@ COLUMNS = {
     "REMOTE_BYTES_RECVD": "Remote Bytes Received",
 }
 HEADINGS = ",".join(COLUMNS.values())
-NO_ADDRESS_REMEDY = (
-    "netserver needs the host to have an IPv4 address besides 127.0.0.1: "
-    "`ip address add 127.0.0.2/8 dev lo` gives it one"
-)
 
 
 @dataclass(frozen=True)
@@ -123,9 +116,9 @@ def parse_netperf(test: Omni, result: CommandResult, interrupts: int | None = No
     return Measurement(measured, {"nic": traffic}, reasons)
 
 
-def netserver_command(tools: Path, port: int) -> list[str]:
+def netserver_command(artifacts: Artifacts, port: int) -> list[str]:
     """In the foreground, without forking and without a debug file."""
-    netserver = guest_program(tools, "usr/bin/netserver")
+    netserver = guest_program(artifacts.guest_tools, "usr/bin/netserver", artifacts.resolver)
     return [*netserver, "-D", "-f", "-N", "-4", "-L", LOOPBACK, "-p", str(port)]
 
 
@@ -155,7 +148,7 @@ def _route_to_data_address(machine: Machine) -> AbstractContextManager[None]:
 
 def _measure(test: Omni, trial: Trial) -> Measurement:
     machine, seconds = trial.machine, netperf_seconds(trial.seconds)
-    netserver = partial(netserver_command, machine.artifacts.guest_tools)
+    netserver = partial(netserver_command, machine.artifacts)
     with (
         host_server(netserver, trial.log_path("server"), "netperf") as port,
         _route_to_data_address(machine),
@@ -164,15 +157,7 @@ def _measure(test: Omni, trial: Trial) -> Measurement:
         before = count_interrupts(machine)
         result = trial.run_tool(netperf_command(test, port, seconds), seconds)
         after = count_interrupts(machine)
-    if result.status != 0 and not host_has_address():
-        raise ToolError(NO_ADDRESS_REMEDY)
     return parse_netperf(test, result, None if before is None or after is None else after - before)
-
-
-def host_has_address() -> bool:
-    """netserver resolves its own address with AI_ADDRCONFIG, for which 127.0.0.1 does not count."""
-    addresses = (each for nic in psutil.net_if_addrs().values() for each in nic)
-    return any(each.family == socket.AF_INET and each.address != LOOPBACK for each in addresses)
 
 
 def _demand(effort: Effort) -> Demand:
