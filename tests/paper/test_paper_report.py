@@ -128,6 +128,8 @@ def test_the_page_opens_with_the_verdicts_and_needs_no_other_file(report, tmp_pa
         assert "SPDM adds 1.47 ± 0.00 s" in claim
         assert "scale is 0.03, not 1" in page.locator("#departures").inner_text()
         assert page.locator("#table-3 tbody tr").count() == 38
+        for box in page.locator(".scroll:has(#table-2, #table-3)").all():
+            assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
         widths = page.locator("img").evaluate_all("all => all.map(each => each.naturalWidth)")
         assert len(widths) == 15
         assert all(widths)
@@ -182,6 +184,14 @@ def test_cycles_and_a_fourth_mode_fit_where_they_are_measured(tmp_path):
     assert "not measured" not in steps
     assert "7,384 → 7,305" in rates
     assert "offload is a model of hardware" in rates
+
+
+def test_a_published_value_keeps_its_unit_beside_a_metric_that_an_older_run_lacks(tmp_path):
+    manifest = paper_manifest(tmp_path, cases=["iperf3-tcp-send", "iperf3-tcp-receive"])
+    send, receive = manifest.cases
+    cases = (send, receive.model_copy(update={"metrics": receive.metrics[:1]}))
+    ((*_, texts),) = drawn(paper_run(manifest.model_copy(update={"cases": cases})), ["figure-10"])
+    assert {"1,197 → 2,965", "not measured"} <= {text.get_text() for text in texts}
 
 
 def test_a_partial_run_gives_what_it_can(tmp_path):

@@ -15,7 +15,7 @@ def case_name(direction: str, size: str) -> str:
 
 
 def is_download(case: CaseInfo) -> bool:
-    return case.name.startswith(PREFIX)
+    return case.suite == "net" and case.name.startswith(PREFIX)
 
 
 def size_bytes(size: str) -> int:

@@ -71,11 +71,13 @@ def cipher_bounds(
                 by_source[source, rates].append(
                     f"{percent(share)} of {part.name}'s {number(baseline.value)} {unit}"
                 )
-    return [
-        f"The ciphers are too fast to take 80% of these baselines. {_rates_text(source, rates)}, "
-        f"which in series with the baseline leaves {', '.join(shares)}."
+    sentences = (
+        f"On {source}'s records they run at {_rates_text(rates)}, which in series with the "
+        f"baseline leaves {', '.join(shares)}."
         for (source, rates), shares in by_source.items()
-    ]
+    )
+    opening = "The ciphers are too fast to take 80% of these baselines."
+    return [" ".join([opening, *sentences])] if by_source else []
 
 
 def disk_latency(measured: Measured, mode: str, parts: Sequence[Part]) -> list[str]:
@@ -163,10 +165,7 @@ def download_costs(measured: Measured, mode: str, parts: Sequence[Part]) -> list
         text = f"{case}: SPDM adds {value_text(added)} ms to {number(baseline)} ms"
         if rates := measured.cipher_rates(f"iperf3-tcp-{direction}", mode):
             needed = downloads.size_bytes(size) * (1 / rates.guest + 1 / rates.device) / 1e3
-            text += (
-                f". Its bytes need {number(needed)} ms in the ciphers, at {number(rates.guest)} "
-                f"MB/s in the guest and {number(rates.device)} MB/s in the device"
-            )
+            text += f". Its bytes need {number(needed)} ms in the ciphers, at {_rates_text(rates)}"
         notes.append(f"{text}.")
     return notes
 
@@ -191,11 +190,8 @@ def _added(measured: Measured, case: str, metric: str, mode: str) -> tuple[Estim
     return added, fmean(baseline.values)
 
 
-def _rates_text(source: str, rates: CipherRates) -> str:
-    return (
-        f"On {source}'s records they run at {number(rates.guest)} MB/s in the guest and "
-        f"{number(rates.device)} MB/s in the device"
-    )
+def _rates_text(rates: CipherRates) -> str:
+    return f"{number(rates.guest)} MB/s in the guest and {number(rates.device)} MB/s in the device"
 
 
 def _interrupts(measured: Measured, case: str, mode: str) -> list[float]:

@@ -169,12 +169,14 @@ def _planned(measured: Measured, cases: Sequence[str]) -> list[tuple[str, str]]:
 
 def _values(measured: Measured, label: str, quantities: Quantities, per: float = 1) -> Panel:
     marks = {}
+    # An older run may lack the metric in some of the cases.
+    unit = max((measured.unit(*each) for each in quantities.values()), default="")
     for group, (case, metric) in quantities.items():
         for _, mode in _planned(measured, [case]):
             mean = measured.series(case, metric, mode).times(1 / per).mean
             marks[group, mode] = Mark(value_text(mean) if mean else "not measured", mean)
         if case.partition("+")[0] in measured.cases and (paper := published().get((case, metric))):
-            factor = paper.size_in(measured.unit(case, metric)) / per
+            factor = paper.size_in(unit) / per
             without = paper.baseline and paper.baseline * factor
             values = [value for value in (without, paper.spdm * factor) if value]
             text = " → ".join(map(_as_published, values))

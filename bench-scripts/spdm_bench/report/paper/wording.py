@@ -1,8 +1,10 @@
 """The cells of the tables that the page, summary.md and the LaTeX files share."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 from spdm_bench.modes import BASELINE
 from spdm_bench.number_text import number, percent, ratio_text, times_text
@@ -46,12 +48,13 @@ def band_text(part: Part) -> str:
 
 def shortfalls(finding: Finding) -> list[str]:
     """A sentence for the parts that contradict the claim, or else one for why it is in doubt."""
-    deciding = [part for part in finding.parts if part.estimate and part.verdict is finding.verdict]
-    numbers = "; ".join(
-        f"{part.name} is {part_text(part)}, for a claim of {band_text(part)}" for part in deciding
-    )
     if finding.verdict is Verdict.REPRODUCED:
         return []
+    deciding = (part for part in finding.parts if part.estimate and part.verdict is finding.verdict)
+    numbers = "; ".join(
+        f"{', '.join(f'{part.name} is {part_text(part)}' for part in parts)}, for a claim of {band}"
+        for band, parts in groupby(deciding, band_text)
+    )
     doubts = f" ({'; '.join(finding.doubts)})" if finding.doubts else ""
     return [f"{finding.verdict.capitalize()}{doubts}{': ' if numbers else ''}{numbers}."]
 
@@ -80,6 +83,11 @@ def cells(line: Line) -> list[str]:
     for value, spread in ((paper.baseline, paper.baseline_spread), (paper.spdm, paper.spdm_spread)):
         texts.append(f"{value:,.10g} ± {spread:,.10g}{mark}")
     return [*texts, percent(paper.ratio) if paper.ratio else "none"]
+
+
+def stacked(cell: str) -> list[str]:
+    """A cell's value, then any spread or interval."""
+    return re.split(r" (?=[±(])", cell)
 
 
 def table_notes(table: Table) -> Sequence[str]:
