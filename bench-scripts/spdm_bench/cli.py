@@ -32,7 +32,9 @@ def run(
         list[str] | None,
         typer.Argument(metavar="SUITE", help="Default: fio and iperf3, or all of the paper's."),
     ] = None,
-    profile: Annotated[str, typer.Option(metavar="NAME", help="smoke, quick or paper.")] = "quick",
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="smoke, quick (the default) or paper.")
+    ] = None,
     modes: Annotated[
         str | None, typer.Option(metavar="A,B", help="Modes to compare. Default: the profile's.")
     ] = None,
@@ -44,38 +46,60 @@ def run(
         int | None, typer.Option(metavar="N", help="Boots of each mode. Default: the profile's.")
     ] = None,
     scale: Annotated[
-        float, typer.Option(metavar="X", help="Multiply durations, sizes and repetitions.")
-    ] = 1,
+        float | None, typer.Option(metavar="X", help="Multiply durations, sizes and repetitions.")
+    ] = None,
     repetitions: Annotated[
         int | None,
         typer.Option(metavar="N", help="Of a handshake in each boot, whatever the scale."),
     ] = None,
     assignments: SettingsOption = None,
-    label: Annotated[str, typer.Option(metavar="TEXT", help="A title for the report.")] = "",
+    label: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="A title for the report.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: a new folder under runs/.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and stop.")] = False,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="An experiment. Options win over it.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Finish the run in --out.")] = False,
+    shard: Annotated[
+        str | None, typer.Option(metavar="K/N", help="Take every Nth round, from round K.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread the rounds over a Dask cluster.")
+    ] = None,
 ) -> None:
     """Measure suites in each mode, and write a report. --set KEY=A,B compares algorithms."""
-    from spdm_bench.commands.run import run_benchmarks
-    from spdm_bench.plan import make_plan
-    from spdm_bench.sweep import parse_sweep
+    from spdm_bench.commands.run import plan_run, run_benchmarks
+    from spdm_bench.request import Request
 
-    settings, variants = parse_sweep(assignments or ())
-    plan = make_plan(
-        settings,
-        variants=variants,
-        suites=suites or (),
-        cases=cases or (),
-        modes=() if modes is None else modes.split(","),
+    given = Request(
+        suites=tuple(suites or ()),
+        cases=tuple(cases or ()),
+        modes=() if modes is None else tuple(modes.split(",")),
         profile=profile,
         rounds=rounds,
         scale=scale,
         repetitions=repetitions,
         label=label,
+        shard=shard,
+        assignments=tuple(assignments or ()),
     )
-    run_benchmarks(plan, out, console, dry_run=dry_run)
+    plan = plan_run(given, config, out, resume=resume)
+    run_benchmarks(plan, out, console, dry_run=dry_run, resume=resume, scheduler=scheduler)
+
+
+@app.command()
+def merge(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The shards' folders.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the whole run.")],
+) -> None:
+    """Join the shards of one run, and write its report."""
+    from spdm_bench.commands.merge import merge_shards
+
+    merge_shards(folders, out, console)
 
 
 @app.command()
@@ -85,6 +109,42 @@ def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's f
     from spdm_bench.results import RunFolder
 
     write_report(RunFolder(folder), console)
+
+
+@app.command()
+def compare(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The reference run's folder.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The folder of the run to judge.")],
+    thresholds: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--threshold",
+            metavar="PATTERN=PERCENT",
+            help="The change that matters, or off. A bare percentage is for all metrics. "
+            "May be repeated. Default: 1 for counts, 10 for ratios.",
+        ),
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Write Markdown.")] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail on an inconclusive metric too.")
+    ] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Print every metric.")] = False,
+) -> None:
+    """Judge each metric of NEW against OLD. Exit 1 if one regressed, failed or vanished."""
+    from spdm_bench.commands.compare import compare_runs
+
+    passes = compare_runs(
+        old,
+        new,
+        console,
+        thresholds=thresholds or (),
+        junit=junit,
+        markdown=markdown,
+        strict=strict,
+        verbose=verbose,
+    )
+    raise typer.Exit(0 if passes else 1)
 
 
 @app.command("list")

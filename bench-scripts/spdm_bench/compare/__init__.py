@@ -1,0 +1,1 @@
+"""Judges one run against another, from their manifests and samples alone."""

@@ -1,0 +1,124 @@
+"""A whole comparison, and the words that its three outputs share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from spdm_bench.compare.conditions import differences, shortcomings
+from spdm_bench.compare.thresholds import Rule
+from spdm_bench.compare.verdicts import ALPHA, Finding, Verdict, judge
+from spdm_bench.number_text import number
+from spdm_bench.results import Manifest, Run
+
+ALARMS = (Verdict.FAILED, Verdict.VANISHED, Verdict.REGRESSED)
+DECISIONS = (Verdict.REGRESSED, Verdict.IMPROVED, Verdict.UNCHANGED)
+COLUMNS = ("compared", "old", "new", "change", "threshold", "rounds", "p")
+SHORT_COMMIT = 10
+UNLIKE = "The runs are unlike, so a change may not be the code's"
+METHOD = (
+    "One-sided t tests against each threshold (Welch's for ratios, Student's for counts), "
+    f"with Holm's correction at {ALPHA:.0%}. Unchanged means shown to be within the threshold."
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    runs: list[str]
+    """A line that identifies each."""
+    differences: list[str]
+    warnings: list[str]
+    findings: list[Finding]
+    strict: bool
+
+    @classmethod
+    def of(cls, old: Run, new: Run, rules: Sequence[Rule] = (), *, strict: bool = False) -> Self:
+        findings, warnings = judge(old, new, rules), list(shortcomings(old, new))
+        if not any(finding.verdict in DECISIONS for finding in findings):
+            warnings.append("No metric could be decided, so this shows nothing of performance.")
+        runs = [f"OLD: {_identity(old.manifest)}", f"NEW: {_identity(new.manifest)}"]
+        return cls(runs, differences(old.manifest, new.manifest), warnings, findings, strict)
+
+    def is_alarm(self, verdict: Verdict) -> bool:
+        return verdict in ALARMS or (self.strict and verdict is Verdict.INCONCLUSIVE)
+
+    @property
+    def fails(self) -> bool:
+        return any(self.is_alarm(finding.verdict) for finding in self.findings)
+
+    @property
+    def by_verdict(self) -> dict[Verdict, list[Finding]]:
+        groups = {of: [each for each in self.findings if each.verdict is of] for of in Verdict}
+        return {verdict: group for verdict, group in groups.items() if group}
+
+    @property
+    def conclusion(self) -> str:
+        tally = ", ".join(f"{len(group)} {verdict}" for verdict, group in self.by_verdict.items())
+        return f"{'FAIL' if self.fails else 'No regression found'}: {tally or 'no metrics'}"
+
+
+def printable(text: str) -> str:
+    """One line, with no character that a terminal would obey or that XML forbids."""
+    line = " ".join(text.split())
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+
+
+def title(finding: Finding) -> str:
+    """Its path without the suite, which works as a threshold's pattern."""
+    return "/".join(finding.place.path(finding.metric.name if finding.metric else "")[1:])
+
+
+def cells(finding: Finding) -> dict[str, str]:
+    """Those of COLUMNS that it has."""
+    old, new = finding.old, finding.new
+    if old is None or new is None:
+        return {}
+    before, after = old.centre, new.centre
+    if before is None or after is None:
+        return {}
+    texts = [
+        str(new.basis),
+        *map(_number, (before, after)),
+        _change(before, after),
+        "" if finding.threshold is None else f"{finding.threshold * 100:g}%",
+        f"{len(old.values)}, {len(new.values)}",
+        _p_value(finding),
+    ]
+    return {column: text for column, text in zip(COLUMNS, texts, strict=True) if text}
+
+
+def explanation(finding: Finding) -> str:
+    texts, parts = cells(finding), [finding.reason]
+    if texts:
+        movement = "{old} to {new} {compared} ({change})".format_map(texts)
+        rest = (f"{name} {texts[name]}" for name in ("threshold", "rounds", "p") if name in texts)
+        parts = [movement, *rest, finding.reason]
+    return "; ".join(filter(None, parts))
+
+
+def _identity(manifest: Manifest) -> str:
+    commit = str(manifest.project.get("commit", ""))[:SHORT_COMMIT]
+    parts = [
+        manifest.label,
+        f"started {manifest.started:%Y-%m-%d %H:%M}",
+        commit and f"commit {commit}{' (modified)' if manifest.project.get('modified') else ''}",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _number(value: float) -> str:
+    return number(value) if math.isfinite(value) else str(value)
+
+
+def _change(before: float, after: float) -> str:
+    if before == after:
+        return "0%"
+    return f"{(after - before) / abs(before):+.1%}" if before else "from zero"
+
+
+def _p_value(finding: Finding) -> str:
+    if finding.evidence and finding.evidence.is_exact:
+        return "exact"
+    if finding.p_value is None:
+        return ""
+    return f"{finding.p_value:.3f}" if finding.p_value >= 0.001 else "<0.001"

@@ -1,0 +1,56 @@
+"""The files that a comparison writes, which are never a run's own."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from spdm_bench.errors import InputError
+from spdm_bench.results import MANIFEST, RAW, SAMPLES
+
+RUN_ENTRIES = (
+    *(MANIFEST, SAMPLES, RAW),
+    *("summary.csv", "summary.md", "report.html", "figures", "tables"),
+)
+
+
+def check_outputs(paths: Sequence[Path], runs: Sequence[Path]) -> None:
+    """Refuse what could not or must not be written. This leaves every file as it was."""
+    targets = [Path(os.path.realpath(path)) for path in paths]
+    if len(set(targets)) < len(targets):
+        raise InputError(f"--junit and --markdown both name {paths[0]}")
+    for path, target in zip(paths, targets, strict=True):
+        with _writing(path):
+            if _belongs_to_a_run(target, runs):
+                raise InputError(f"cannot write {path}: it is one of a run's own files")
+            if path.is_dir():
+                raise InputError(f"cannot write {path}: it is a folder")
+            if not path.exists():
+                target.touch(exist_ok=False)
+                target.unlink()
+            elif not os.access(path, os.W_OK):
+                raise InputError(f"cannot write {path}: it is read-only")
+
+
+def write_output(path: Path, content: bytes) -> None:
+    with _writing(path):
+        path.write_bytes(content)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"cannot write {path}: its folder does not exist") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _belongs_to_a_run(target: Path, runs: Sequence[Path]) -> bool:
+    """To any run by its place, or to one of `runs` by a link."""
+    for entry in (target, *target.parents):
+        if entry.name in RUN_ENTRIES and (entry.parent / MANIFEST).exists():
+            return True
+    own = (run / name for run in runs for name in RUN_ENTRIES)
+    return target.exists() and any(os.path.exists(each) and each.samefile(target) for each in own)

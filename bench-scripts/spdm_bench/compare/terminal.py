@@ -1,0 +1,38 @@
+"""A comparison in the terminal. What needs attention comes last, where a log ends."""
+
+from collections import Counter
+
+from rich.console import Console
+
+from spdm_bench.compare.outcome import METHOD, UNLIKE, Outcome, cells, explanation, printable, title
+from spdm_bench.compare.verdicts import Verdict
+
+QUIET = (Verdict.UNCHANGED, Verdict.INFORMATIVE)
+
+
+def print_outcome(outcome: Outcome, console: Console, *, verbose: bool) -> None:
+    def say(text: str, style: str = "", indent: str = "") -> None:
+        console.print(indent + printable(text), style=style, markup=False, soft_wrap=True)
+
+    for line in outcome.runs:
+        say(line)
+    say(METHOD, "italic")
+    for verdict, findings in reversed(outcome.by_verdict.items()):
+        if verdict in QUIET and not verbose:
+            continue
+        say(f"{verdict}:", "bold red" if outcome.is_alarm(verdict) else "bold")
+        untested: Counter[str] = Counter()
+        for finding in findings:
+            if verdict is Verdict.INCONCLUSIVE and not cells(finding) and not verbose:
+                untested[finding.reason] += 1
+            else:
+                say(f"{title(finding)}: {explanation(finding) or 'no ratio'}", indent="  ")
+        for reason, count in untested.items():
+            say(f"{count} that --verbose lists: {reason}", indent="  ")
+    if outcome.differences:
+        say(f"{UNLIKE}:", "yellow")
+    for line in outcome.differences:
+        say(line, "yellow", indent="  ")
+    for line in outcome.warnings:
+        say(line, "yellow")
+    say(outcome.conclusion, "bold red" if outcome.fails else "bold")

@@ -1,0 +1,133 @@
+"""A verdict for each metric of each case in each arm."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from spdm_bench.compare.series import Basis, Measurements, Place, Series, basis_of
+from spdm_bench.compare.significance import Evidence, holm, weigh
+from spdm_bench.compare.thresholds import Rule, check_rules, threshold_for
+from spdm_bench.modes import BASELINE
+from spdm_bench.results import Metric, Run
+
+ALPHA = 0.05
+FEWEST_ROUNDS = 3
+
+
+class Verdict(StrEnum):
+    """In the order in which they are shown."""
+
+    FAILED = "failed"
+    VANISHED = "vanished"
+    REGRESSED = "regressed"
+    IMPROVED = "improved"
+    INCONCLUSIVE = "inconclusive"
+    UNCHANGED = "unchanged"
+    NEW = "new"
+    INFORMATIVE = "informative"
+
+
+@dataclass(frozen=True)
+class Finding:
+    place: Place
+    metric: Metric | None
+    """None if it is about the whole case."""
+    verdict: Verdict
+    reason: str = ""
+    old: Series | None = None
+    new: Series | None = None
+    threshold: float | None = None
+    evidence: Evidence | None = None
+    p_value: float | None = None
+    """Of the test that gave the verdict, after any correction."""
+
+
+def judge(old_run: Run, new_run: Run, rules: Sequence[Rule] = ()) -> list[Finding]:
+    old, new = Measurements(old_run), Measurements(new_run)
+    paths = {
+        place.path(metric)
+        for run in (old, new)
+        for place in run.samples
+        for metric in run.metrics[place.case]
+    }
+    check_rules(rules, paths)
+    places = dict.fromkeys([*new.samples, *old.samples])
+    return _decide([found for place in places for found in _examine(place, old, new, rules)])
+
+
+def _examine(
+    place: Place, old: Measurements, new: Measurements, rules: Sequence[Rule]
+) -> Iterator[Finding]:
+    samples = new.samples.get(place)
+    if samples is None:
+        yield Finding(place, None, Verdict.VANISHED, "not in NEW's plan")
+    elif not samples:
+        yield Finding(place, None, Verdict.VANISHED, "in NEW's plan, but has no sample")
+    elif errors := [sample.error for sample in samples if sample.error is not None]:
+        reason = f"{len(errors)} of {len(samples)} samples failed: {errors[0]}"
+        yield Finding(place, None, Verdict.FAILED, reason)
+    elif place not in old.samples:
+        yield Finding(place, None, Verdict.NEW, "not in OLD's plan")
+    else:
+        for metric in (old.metrics[place.case] | new.metrics[place.case]).values():
+            threshold = threshold_for(place, metric, rules)
+            if finding := _examine_metric(place, metric, old, new, threshold):
+                yield finding
+
+
+def _examine_metric(
+    place: Place, metric: Metric, old: Measurements, new: Measurements, threshold: float | None
+) -> Finding | None:
+    """One with evidence is inconclusive until all the others are known."""
+    basis = basis_of(metric)
+    in_old, in_new = (bool(run.by_round(place, metric.name)) for run in (old, new))
+    if not in_old and not in_new:
+        return None
+    if not in_new and threshold is not None:
+        cause = new.samples[place][0].missing.get(metric.name, "it has no value")
+        return Finding(place, metric, Verdict.VANISHED, f"not measured in NEW: {cause}")
+    if basis is Basis.OVERHEAD and place.mode == BASELINE and place.case in new.cases_with_spdm:
+        return None
+    former = old.metrics[place.case].get(metric.name)
+    if former is None:
+        return Finding(place, metric, Verdict.NEW, "not a metric of OLD")
+    before, after = old.series(place, former), new.series(place, metric)
+    finding = Finding(place, metric, Verdict.INCONCLUSIVE, "", before, after, threshold)
+    if threshold is None:
+        return replace(finding, verdict=Verdict.INFORMATIVE)
+    if (former.unit, former.better) != (metric.unit, metric.better):
+        return replace(finding, reason="its unit or direction differs between the runs", old=None)
+    if obstacle := after.obstacle or before.obstacle:
+        return replace(finding, reason=obstacle)
+    if min(len(before.values), len(after.values)) < FEWEST_ROUNDS:
+        return replace(finding, reason=f"too few samples: each run needs {FEWEST_ROUNDS} rounds")
+    evidence = weigh(
+        before.values,
+        after.values,
+        threshold,
+        logarithms=basis.is_logarithmic,
+        pooled=basis is Basis.COUNT,
+    )
+    return replace(finding, evidence=evidence)
+
+
+def _decide(findings: Sequence[Finding]) -> list[Finding]:
+    worse, better, stayed, by_chance = {}, {}, {}, []
+    for index, finding in enumerate(findings):
+        if (evidence := finding.evidence) and finding.metric:
+            moves = (evidence.rose, evidence.fell)
+            worse[index], better[index] = moves if finding.metric.better == "lower" else moves[::-1]
+            stayed[index] = evidence.stayed
+            if not evidence.is_exact:
+                by_chance.append(index)
+    for p_values in (worse, better):
+        p_values.update(zip(by_chance, holm([p_values[i] for i in by_chance]), strict=True))
+    tests = {Verdict.REGRESSED: worse, Verdict.IMPROVED: better, Verdict.UNCHANGED: stayed}
+    decided = list(findings)
+    for index in stayed:
+        p_value, verdict = min((of[index], verdict) for verdict, of in tests.items())
+        if p_value <= ALPHA:
+            decided[index] = replace(findings[index], verdict=verdict, p_value=p_value)
+        else:
+            decided[index] = replace(findings[index], reason="too noisy to tell; add rounds")
+    return decided
