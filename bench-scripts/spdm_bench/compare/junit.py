@@ -23,7 +23,7 @@ def as_junit(outcome: Outcome) -> bytes:
         # All at once: adding one counts all the earlier ones again.
         suite.add_testcases(cases)
         document.add_testsuite(suite)
-    document.update_statistics()
+    document.update_statistics()  # type: ignore[no-untyped-call]
     content = io.BytesIO()
     document.write(content, pretty=True)
     return content.getvalue()
