@@ -37,7 +37,7 @@ class Forecast:
 def forecast(plan: Plan) -> Forecast:
     round_seconds = sum(_arm_seconds(plan, arm) for arm in plan.arms.values())
     return Forecast(
-        seconds=len(plan.rounds) * round_seconds,
+        seconds=len(plan.round_numbers) * round_seconds,
         results_mib=plan.samples * SAMPLE_MIB + plan.boots * BOOT_MIB + REPORT_MIB,
         temporary_mib=max(case.demand(plan.effort).temporary_mib for case in plan.cases),
     )

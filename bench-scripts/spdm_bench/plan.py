@@ -1,8 +1,9 @@
 """Turns what the user asked for into the boots and cases of a run, or refuses it."""
 
 import random
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from spdm_bench.results import Arm
 from spdm_bench.settings import Settings
 from spdm_bench.suites import DEFAULT_CASES, DEFAULT_SUITES, SUITES
 from spdm_bench.sweep import Variant
-from spdm_bench.workload import Case, Effort
+from spdm_bench.workload import Case, Effort, Suite
 
 __all__ = ["PROFILES", "Plan", "Profile", "balanced_orders", "make_plan"]
 
@@ -39,6 +40,13 @@ class Plan:
     """For each round, the names of its arms in the order in which they boot."""
     variants: tuple[Variant, ...] = (Variant(),)
     chosen_repetitions: int | None = None
+    shard: str = ""
+    """K/N to take only every Nth round, from round K."""
+
+    @property
+    def round_numbers(self) -> range:
+        first, step = map(int, (self.shard or "1/1").split("/"))
+        return range(first, len(self.rounds) + 1, step)
 
     @cached_property
     def settings_by_variant(self) -> dict[str, Settings]:
@@ -91,11 +99,11 @@ class Plan:
 
     @property
     def boots(self) -> int:
-        return len(self.rounds) * len(self.arms)
+        return len(self.round_numbers) * len(self.arms)
 
     @property
     def samples(self) -> int:
-        return len(self.rounds) * sum(len(arm.cases) for arm in self.arms.values())
+        return len(self.round_numbers) * sum(len(arm.cases) for arm in self.arms.values())
 
 
 def make_plan(
@@ -110,6 +118,8 @@ def make_plan(
     label: str = "",
     variants: Sequence[Variant] = (Variant(),),
     repetitions: int | None = None,
+    shard: str = "",
+    own_suite: Suite | None = None,
 ) -> Plan:
     """Empty `suites`, `cases` and `modes` mean the defaults."""
     defaults = PROFILES[check_choice("profile", profile, PROFILES)]
@@ -124,7 +134,9 @@ def make_plan(
         raise InputError(f"--scale must be from {SMALLEST_SCALE} to {LARGEST_SCALE}")
     if len(label) > LONGEST_LABEL or not label.isprintable():
         raise InputError(f"--label must be one line of at most {LONGEST_LABEL} characters")
-    chosen_cases = _select_cases(defaults, suites, cases)
+    _check_shard(shard, rounds)
+    known = SUITES | ({own_suite.name: own_suite} if own_suite else {})
+    chosen_cases = _select_cases(known, defaults, suites, cases)
     has_disk = any(case.info.suite == "disk" for case in chosen_cases)
     asked = Plan(
         label=label,
@@ -136,6 +148,7 @@ def make_plan(
         rounds=(),
         variants=tuple(variants),
         chosen_repetitions=repetitions,
+        shard=shard,
     )
     plan = _without_absent_cases(asked, named=cases)
     _check_repetitions(plan)
@@ -172,6 +185,14 @@ def _without_absent_cases(plan: Plan, named: Sequence[str]) -> Plan:
     )
 
 
+def _check_shard(shard: str, rounds: int) -> None:
+    parts = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", shard)
+    if shard and not (parts and 1 <= int(parts[1]) <= int(parts[2]) <= rounds):
+        raise InputError(
+            f"--shard must be K/N, with K from 1 to N, and N at most the {rounds} round(s)"
+        )
+
+
 def _check_repetitions(plan: Plan) -> None:
     for case in plan.cases:
         if case.most_repetitions and plan.repetitions > case.most_repetitions:
@@ -182,14 +203,14 @@ def _check_repetitions(plan: Plan) -> None:
 
 
 def _select_cases(
-    profile: Profile, suites: Sequence[str], names: Sequence[str]
+    known: Mapping[str, Suite], profile: Profile, suites: Sequence[str], names: Sequence[str]
 ) -> tuple[Case, ...]:
     if not suites and not names:
         suites, names = (profile.suites, ()) if profile.suites else (DEFAULT_SUITES, DEFAULT_CASES)
     available = {
         case.info.name: case
-        for suite in _in_order("suite", suites, list(SUITES))
-        for case in SUITES[suite].cases
+        for suite in _in_order("suite", suites, list(known))
+        for case in known[suite].cases
         if names or profile.has_long_cases or not case.is_long
     }
     return tuple(available[name] for name in _in_order("case", names, list(available)))

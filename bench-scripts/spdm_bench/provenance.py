@@ -22,7 +22,7 @@ SUPPLIED = "(supplied)"
 
 
 def make_manifest(plan: Plan, artifacts: Artifacts, accelerator_reason: str) -> Manifest:
-    suites = (SUITES[name] for name in dict.fromkeys(case.info.suite for case in plan.cases))
+    suites = [s for s in SUITES.values() if any(case.info.suite == s.name for case in plan.cases)]
     return Manifest(
         label=plan.label,
         started=datetime.now(UTC).replace(microsecond=0),
@@ -31,6 +31,7 @@ def make_manifest(plan: Plan, artifacts: Artifacts, accelerator_reason: str) -> 
         case_seconds=plan.case_seconds,
         repetitions=plan.repetitions,
         data_mib=plan.data_mib,
+        shard=plan.shard,
         modes=plan.modes,
         arms=tuple(plan.arms.values()),
         rounds=plan.rounds,
@@ -69,6 +70,11 @@ def describe_host() -> dict[str, int | str]:
         "kernel": platform.release(),
         "python": platform.python_version(),
     }
+
+
+def name_host() -> str:
+    """Only for a run that several machines share."""
+    return f"{platform.node()} ({describe_host()['cpu']})"
 
 
 def without_host_paths(message: str, run_folder: Path) -> str:

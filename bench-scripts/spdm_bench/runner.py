@@ -3,15 +3,17 @@
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 from spdm_bench.cipher_trials import measure_rates
 from spdm_bench.counters import Device, LinkStatus, Traffic
 from spdm_bench.errors import BenchError
+from spdm_bench.host_load import LoadReading
 from spdm_bench.machine import GuestLostError, Machine
 from spdm_bench.modes import BASELINE
 from spdm_bench.path_check import contradictions, verdict
@@ -58,23 +60,35 @@ class Runner:
     new_machine: Machines
     on_step: Callable[[str], None] = lambda step: None
     on_sample: Callable[[Sample], None] = lambda sample: None
+    on_warning: Callable[[str], None] = lambda warning: None
+    host: str = ""
 
     def run(self) -> None:
-        for number, order in enumerate(self.plan.rounds, 1):
-            for name in order:
-                self._run_arm(number, self.plan.arms[name])
+        """Take the samples that the folder lacks."""
+        taken = {sample.key for sample in self.folder.load().samples}
+        for number in self.plan.round_numbers:
+            self.run_round(number, taken)
 
-    def _run_arm(self, number: int, arm: Arm) -> None:
+    def run_round(self, number: int, taken: Container[tuple[int, str, str]] = ()) -> None:
+        for name in self.plan.rounds[number - 1]:
+            arm = self.plan.arms[name]
+            cases = self.plan.cases_of(arm)
+            lacking = [case for case in cases if (number, name, case.info.name) not in taken]
+            before = LoadReading.now()
+            self._run_arm(number, arm, lacking)
+            if warning := LoadReading.now().warning_since(before):
+                self.on_warning(warning)
+
+    def _run_arm(self, number: int, arm: Arm, cases: Sequence[Case]) -> None:
         """Take one sample of each case. Losing the guest costs one job; the rest boot anew."""
-        pending = deque(jobs_of(self.plan.cases_of(arm)))
+        pending = deque(jobs_of(cases))
         step = f"round {number}/{len(self.plan.rounds)}, {arm.name}"
         machines = self.new_machine
         new_machine = machines[arm.variant] if isinstance(machines, Mapping) else machines
         stem = re.sub(r" \w+=", "-", arm.name)
-        boots = 0
+        folders = (Path(RAW, f"round-{number}", f"{stem}-boot-{boot}") for boot in count(1))
         while pending:
-            boots += 1
-            logs = Path(RAW, f"round-{number}", f"{stem}-boot-{boots}")
+            logs = next(each for each in folders if not (self.folder.path / each).exists())
             self.on_step(f"{step}: booting")
             with ExitStack() as stack:
                 try:
@@ -99,6 +113,7 @@ class Runner:
     def _store(
         self, number: int, arm: Arm, job: Sequence[Case], logs: Path, outcome: Outcome
     ) -> None:
+        samples = []
         for case in job:
             measured = outcome.measurements.get(case.info.name, Measurement({}))
             values = measured.values
@@ -110,6 +125,7 @@ class Runner:
                 case=case.info.name,
                 taken=datetime.now(UTC).replace(microsecond=0),
                 logs=str(logs),
+                host=self.host,
                 shared_run=case.shared_run.name if case.shared_run else "",
                 repetitions=measured.repetitions,
                 error=outcome.error and without_host_paths(outcome.error, self.folder.path),
@@ -124,7 +140,9 @@ class Runner:
                 traffic=measured.traffic,
                 cipher_rates=outcome.cipher_rates,
             )
-            self.folder.append(sample)
+            samples.append(sample)
+        self.folder.append(*samples)
+        for sample in samples:
             self.on_sample(sample)
 
 

@@ -50,9 +50,15 @@ def test_every_figure_is_drawn_and_none_twice(report):
     folder, _ = report
     for suffix, start in ((".png", b"\x89PNG"), (".pdf", b"%PDF")):
         files = sorted((folder / "figures").glob(f"*{suffix}"))
-        assert [file.stem for file in files] == [*NUMBERED, "handshake-public-key", "headline"]
+        assert [file.stem for file in files] == [
+            *NUMBERED,
+            "handshake-public-key",
+            "headline",
+            "overview",
+            "overview-cost",
+        ]
         assert all(file.read_bytes().startswith(start) for file in files)
-    assert sum(file.stat().st_size for file in (folder / "figures").iterdir()) < 1.2e6
+    assert sum(file.stat().st_size for file in (folder / "figures").iterdir()) < 1.6e6
 
 
 def test_the_tables_have_the_papers_rows_in_its_units(report):

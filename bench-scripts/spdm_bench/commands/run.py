@@ -1,118 +1,92 @@
 """`spdm-bench run`."""
 
-from dataclasses import replace
+import shlex
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import partial
 from itertools import count
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from spdm_bench.build import ensure_built
-from spdm_bench.credentials import check_machine_credentials
-from spdm_bench.errors import BenchError
-from spdm_bench.forecast import Forecast, check_disk_space, forecast
-from spdm_bench.machine import Machine
-from spdm_bench.machine.accelerator import resolve_platform
-from spdm_bench.machine.memory_files import check_memory
+from spdm_bench.commands.progress import Display, displayed, print_plan, size_of
+from spdm_bench.errors import BenchError, InputError
+from spdm_bench.experiment import load_experiment
+from spdm_bench.forecast import check_disk_space, forecast
+from spdm_bench.likeness import differences
 from spdm_bench.plan import Plan
-from spdm_bench.provenance import describe_settings, make_manifest
-from spdm_bench.results import RunFolder, Sample
+from spdm_bench.preparation import check_host, prepare
+from spdm_bench.provenance import name_host
+from spdm_bench.request import Request
+from spdm_bench.results import Manifest, Run, RunFolder
 from spdm_bench.runner import Machines, Runner
-from spdm_bench.settings import as_text
 
 RUNS = Path("runs")
 
 
-def run_benchmarks(plan: Plan, out: Path | None, console: Console, *, dry_run: bool) -> None:
-    RunFolder(out or new_folder_name()).check_unused()
-    for each in plan.settings_by_variant.values():
-        check_machine_credentials(each)
+def plan_run(given: Request, config: Path | None, out: Path | None, *, resume: bool) -> Plan:
+    """The command line wins over the file, and the file over the run that is resumed."""
+    if resume and out is None:
+        raise InputError("--resume needs --out, with the folder of the run to finish")
+    base = Request()
+    if resume and out and RunFolder(out).is_started:
+        base = Request.of(RunFolder(out).load().manifest)
+    if config is None:
+        return given.over(base).plan()
+    from_file = load_experiment(config).over(base)
+    try:
+        return given.over(from_file).plan()
+    except InputError as error:
+        try:
+            from_file.plan()
+        except InputError as own_error:
+            if own_error.args == error.args:
+                raise InputError(f"{config}: {error}") from None
+        raise
+
+
+def run_benchmarks(
+    plan: Plan,
+    out: Path | None,
+    console: Console,
+    *,
+    dry_run: bool,
+    resume: bool = False,
+    scheduler: str | None = None,
+) -> None:
+    resumed = RunFolder(out) if resume and out and RunFolder(out).is_started else None
+    if resumed is None:
+        RunFolder(out or new_folder_name()).check_unused()
     expected = forecast(plan)
     # First, so that the plan of a run that does not fit can still be read.
     if dry_run:
-        _print_plan(plan, expected, console)
-    check_memory(plan.settings)
+        print_plan(plan, expected, console)
+    if scheduler is None:
+        check_host(plan)
     check_disk_space(expected, out or RUNS)
     if dry_run:
         return
-    artifacts = ensure_built(console)
-    with console.status("Choosing the accelerator"):
-        settings, reason = resolve_platform(artifacts, plan.settings)
-    plan = replace(plan, settings=settings)
-    folder = RunFolder(out or new_folder_name()).create(make_manifest(plan, artifacts, reason))
-    console.print(f"Using {settings.accelerator.upper()}: {reason}.")
-    console.print(f"Taking {_size(plan)} into {folder.path}", soft_wrap=True)
-    console.print(f"Under TCG this takes about {expected.duration}.")
-    by_variant = plan.settings_by_arm_variant
-    machines = {name: partial(Machine, artifacts, each) for name, each in by_variant.items()}
-    measure_and_report(plan, folder, machines, console)
+    if scheduler is not None:
+        _run_on_cluster(plan, out, console, scheduler, resume=resumed is not None)
+        return
+    prepared = prepare(plan, console)
+    with _opened(plan, prepared.manifest, out, console, resume=resumed is not None) as folder:
+        if resumed is None:
+            console.print(f"Under TCG this takes about {expected.duration}.")
+        else:
+            _check_same_cpu(folder.load(), prepared.manifest)
+        measure_and_report(prepared.plan, folder, prepared.machines, console)
 
 
 def measure_and_report(
     plan: Plan, folder: RunFolder, new_machine: Machines, console: Console
 ) -> None:
-    try:
-        _measure(plan, folder, new_machine, console)
-    except (KeyboardInterrupt, SystemExit):
-        hint = f"Stopped. To see the samples so far: spdm-bench report {folder.path}"
-        console.print(hint, soft_wrap=True)
-        raise
-    # Only now, so that a refusal or a dry run does not wait for matplotlib.
-    from spdm_bench.report import write_report
+    def measure(display: Display) -> None:
+        host = name_host() if plan.shard else ""
+        Runner(plan, folder, new_machine, display.announce, display.show, display.warn, host).run()
 
-    run = write_report(folder, console)
-    if run.failed:
-        raise BenchError(f"{len(run.failed)} of {run.planned} samples failed")
-
-
-def _measure(plan: Plan, folder: RunFolder, new_machine: Machines, console: Console) -> None:
-    progress = Progress(
-        BarColumn(bar_width=16),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}", markup=False),
-        console=console,
-        transient=True,
-        # Redrawing takes CPU time from the guest.
-        refresh_per_second=1,
-        disable=not console.is_terminal,
-    )
-    task = progress.add_task("", total=plan.samples)
-    headlines = {case.info.name: case.info.metrics[0] for case in plan.cases}
-    width = max(9, *map(len, plan.arms))
-    job_width = max(19, *map(len, headlines))
-    counted = {case.info.name for case in plan.cases if case.most_repetitions}
-    shown = set()
-
-    def show(sample: Sample) -> None:
-        """Print a line for each case, but only one for all the steps of a repeated program."""
-        progress.advance(task)
-        job = sample.shared_run if sample.case in counted else sample.case
-        if (sample.logs, job) in shown:
-            return
-        shown.add((sample.logs, job))
-        head = f"round {sample.round}/{len(plan.rounds)}  {sample.arm:<{width}} {job:<{job_width}}"
-        metric = headlines[sample.case]
-        for cause in sample.retries:
-            console.print(f"{head} tried again: {cause}", style="yellow", soft_wrap=True)
-        if sample.error is not None:
-            console.print(f"{head} failed: {sample.error}", style="red", soft_wrap=True)
-        elif sample.case in counted:
-            console.print(f"{head} {sample.repetitions:>9,} repetition(s)", soft_wrap=True)
-        elif metric.name in sample.values:
-            value = sample.values[metric.name]
-            console.print(f"{head} {value:>9,.1f} {metric.unit}", soft_wrap=True)
-        else:
-            reason = sample.missing.get(metric.name)
-            console.print(f"{head} not measured: {reason}", style="yellow", soft_wrap=True)
-
-    def announce(step: str) -> None:
-        progress.update(task, description=step, refresh=True)
-
-    with progress:
-        Runner(plan, folder, new_machine, announce, show).run()
+    _report_on(measure, plan, folder, console)
 
 
 def new_folder_name() -> Path:
@@ -121,32 +95,90 @@ def new_folder_name() -> Path:
     return next(name for name in names if not name.exists())
 
 
-def _size(plan: Plan) -> str:
-    lengths = dict.fromkeys(
-        f"{plan.repetitions} repetition(s)" if case.most_repetitions else f"{plan.case_seconds:g} s"
-        for case in plan.cases
-    )
-    return f"{plan.samples} sample(s) of {' or '.join(lengths)} in {plan.boots} boot(s)"
+def _new_folder() -> Path:
+    """Another run may start in the same second."""
+    while True:
+        with suppress(FileExistsError):
+            (path := new_folder_name()).mkdir(parents=True)
+            return path
 
 
-def _print_plan(plan: Plan, expected: Forecast, console: Console) -> None:
-    memory_mib = plan.settings.memory_mib + plan.settings.disk_size_mib
-    console.print(f"Profile {plan.profile}: {_size(plan)}.")
-    console.print(f"Scale {plan.scale:g}. A case that moves a set amount has {plan.data_mib} MiB.")
-    console.print(
-        f"Estimated time: {expected.duration}, under TCG on two cores, without the build."
-    )
-    console.print(
-        f"Estimated disk space: {expected.results_mib:.0f} MiB of results and "
-        f"{expected.temporary_mib:.0f} MiB of temporary files."
-    )
-    console.print(f"Memory: {memory_mib} MiB for the guest and its disk.")
-    console.print("Each boot runs those of these cases that it has:")
-    width = max(len(case.info.name) for case in plan.cases)
-    for case in plan.cases:
-        console.print(f"  {case.info.name:<{width}}  {case.info.description}")
-    for number, order in enumerate(plan.rounds, 1):
-        console.print(f"Round {number}: {', '.join(order)}")
-    console.print("Settings:")
-    for key, value in describe_settings(plan).items():
-        console.print(f"  {key}={as_text(value)}")
+@contextmanager
+def _opened(
+    plan: Plan, manifest: Manifest, out: Path | None, console: Console, *, resume: bool
+) -> Iterator[RunFolder]:
+    folder = RunFolder(out or _new_folder())
+    with folder.locked():
+        if resume:
+            stored = folder.load()
+            if found := differences(stored.manifest, manifest):
+                raise InputError(f"cannot resume {folder.path}: {'; '.join(found)}")
+            folder.mend()
+        else:
+            folder.create(manifest)
+        console.print(f"Using {manifest.accelerator.upper()}: {manifest.accelerator_reason}.")
+        console.print(f"Taking {size_of(plan)} into {folder.path}", soft_wrap=True)
+        if resume:
+            console.print(f"Resuming after {len(stored.samples)} sample(s).")
+        yield folder
+
+
+def _begun_rounds(run: Run) -> list[int]:
+    """Those that have some of their samples, and not all."""
+    planned = Counter(number for number, _, _ in run.manifest.planned)
+    taken = Counter(sample.round for sample in run.samples)
+    return [number for number in taken if taken[number] < planned[number]]
+
+
+def _check_same_cpu(run: Run, manifest: Manifest) -> None:
+    before, now = run.manifest.host["cpu"], manifest.host["cpu"]
+    if before != now and (begun := _begun_rounds(run)):
+        raise InputError(
+            f"cannot resume on {now}: round {begun[0]} began on {before}, and its modes must "
+            "share a host"
+        )
+
+
+def _run_on_cluster(
+    plan: Plan, out: Path | None, console: Console, address: str, *, resume: bool
+) -> None:
+    from spdm_bench.cluster import connected
+
+    with connected(address, lambda news: console.print(news, style="yellow")) as cluster:
+        manifest = cluster.describe(plan)
+        with _opened(plan, manifest, out, console, resume=resume) as folder:
+            stored = folder.load()
+            if begun := _begun_rounds(stored):
+                raise InputError(
+                    f"round {begun[0]} began on one machine, and its modes must share a host. "
+                    "Resume there, without --scheduler"
+                )
+            done = {sample.round for sample in stored.samples}
+            numbers = [number for number in plan.round_numbers if number not in done]
+
+            def measure(display: Display) -> None:
+                for sample in cluster.measure(plan, manifest, numbers, folder):
+                    display.show(sample)
+
+            _report_on(measure, plan, folder, console)
+
+
+def _report_on(
+    measure: Callable[[Display], None], plan: Plan, folder: RunFolder, console: Console
+) -> None:
+    try:
+        with displayed(plan, console, len(folder.load().samples)) as display:
+            measure(display)
+    except (KeyboardInterrupt, SystemExit, OSError, BenchError):
+        path = shlex.quote(str(folder.path))
+        console.print(
+            f"Stopped. To see the samples so far: spdm-bench report {path}", soft_wrap=True
+        )
+        console.print(f"To finish: spdm-bench run --resume --out {path}", soft_wrap=True)
+        raise
+    # Only now, so that a refusal or a dry run does not wait for matplotlib.
+    from spdm_bench.report import write_report
+
+    run = write_report(folder, console)
+    if run.failed:
+        raise BenchError(f"{len(run.failed)} of {run.planned} samples failed")

@@ -1,7 +1,7 @@
 """Which figures a run has, and what is in each."""
 
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -94,23 +94,24 @@ def _dot_plots(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
             drawn = partial(draw_panels, title, plots, variants=manifest.variants)
             yield _Sketch(name, title, suite, {point.mode for point in points}, drawn)
 
-    # The paper's numbered figures show the cases of its suites, and the downloads have curves.
-    numbered = PAPER_SUITES if follows_paper(manifest) else ()
-    dotted = [
-        row
-        for row in rows
-        if row.case.suite not in numbered and (manifest.variants or not is_download(row.case))
-    ]
+    # The whole paper's numbered figures show the cases of its suites. The downloads have curves.
+    is_whole = {case.suite for case in manifest.cases} >= set(PAPER_SUITES)
+    numbered = PAPER_SUITES if is_whole and follows_paper(manifest) else ()
+    dotted = [row for row in rows if manifest.variants or not is_download(row.case)]
     for better, (name, title) in OVERVIEWS.items():
         shown = [row for row in dotted if row.metric.better == better and not row.case.point]
         yield from sketch(name, title, None, _overview(name, title, shown))
     by_metric: defaultdict[tuple[str, Metric], list[Row]] = defaultdict(list)
     for row in dotted:
-        if row.metric.plotted:
+        if row.metric.plotted and row.case.suite not in numbered:
             by_metric[row.case.suite, row.metric].append(row)
+    uses = Counter[str]()
     for (suite, metric), of in by_metric.items():
         plot = metric_plot(suite, metric, of)
-        yield from sketch(plot.name, plot.title, suite, plot)
+        # A user's cases can give one name to metrics of several units.
+        uses[plot.name] += 1
+        name = plot.name if uses[plot.name] == 1 else f"{plot.name}.{uses[plot.name]}"
+        yield from sketch(name, plot.title, suite, plot)
     for layout in manifest.layouts:
         own = [row for row in rows if row.case.suite == layout.suite]
         for chart in layout.charts:

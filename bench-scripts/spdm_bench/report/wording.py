@@ -12,6 +12,7 @@ from spdm_bench.number_text import value_text as value_text
 from spdm_bench.paper import PROFILE
 from spdm_bench.results import COUNT, Manifest, Run, Sample
 from spdm_bench.settings import ENGINE_SETTINGS
+from spdm_bench.stability import LARGEST_VARIATION, unstable_results
 from spdm_bench.statistics import Estimate
 from spdm_bench.summary import Row
 
@@ -72,13 +73,20 @@ def conditions(manifest: Manifest) -> str:
 def warnings(run: Run) -> list[str]:
     found = []
     if len(run.samples) < run.planned:
-        found.append(f"This run is unfinished: it has {len(run.samples)} of {run.planned} samples.")
+        state = f"shard {run.manifest.shard}" if run.manifest.shard else "unfinished"
+        found.append(f"This run is {state}: it has {len(run.samples)} of {run.planned} samples.")
     if run.failed:
         found.append(
             f"{len(run.failed)} of {len(run.samples)} samples failed, and are in no mean or ratio."
         )
     if retried := [sample for sample in run.samples if sample.retries]:
         found.append(f"{len(retried)} of {len(run.samples)} samples were tried more than once.")
+    if unstable := unstable_results(run):
+        found.append(
+            f"{len(unstable)} result(s) are unstable, with a standard deviation of over "
+            f"{LARGEST_VARIATION:.0%} of the mean; the worst is {unstable[0]}. Use an idle host, "
+            "a larger --scale or more --rounds."
+        )
     if run.manifest.profile == PROFILE and run.manifest.variants:
         found.append("A sweep gets no verdicts on the paper's claims. Run one set of values.")
     if len(run.manifest.rounds) == 1:

@@ -127,17 +127,16 @@ def run_fio(job: Job, medium: str, trial: Trial, target: str = DEVICE) -> Measur
     return measurement
 
 
-def _setup(trial: Trial) -> AbstractContextManager[None]:
-    return ext4_with_data(trial) if _is_in_a_file(trial) else raw_disk(trial)
+def setup(trial: Trial) -> AbstractContextManager[None]:
+    return raw_disk(trial) if target_of(trial) == DEVICE else ext4_with_data(trial)
 
 
-def _is_in_a_file(trial: Trial) -> bool:
-    return trial.machine.settings.filesystem == "ext4"
+def target_of(trial: Trial) -> str:
+    return DATA_FILE if trial.machine.settings.filesystem == "ext4" else DEVICE
 
 
 def _measure(job: Job, medium: str | None, trial: Trial) -> Measurement:
-    target = DATA_FILE if _is_in_a_file(trial) else DEVICE
-    return run_fio(job, medium or trial.machine.settings.medium, trial, target)
+    return run_fio(job, medium or trial.machine.settings.medium, trial, target_of(trial))
 
 
 def _case(name: str, description: str, job: Job, medium: str | None = None) -> Case:
@@ -146,7 +145,7 @@ def _case(name: str, description: str, job: Job, medium: str | None = None) -> C
         CaseInfo(suite="disk", name=name, description=description, metrics=metrics),
         ("disk",),
         partial(_measure, job, medium),
-        setup=_setup,
+        setup=setup,
         # The five cases share the writing of one file.
         demand=lambda effort: Demand(effort.seconds + 1, effort.data_mib / 5),
         bounded=medium is None,

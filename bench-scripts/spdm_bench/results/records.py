@@ -1,23 +1,16 @@
-"""The files of a run, in the format that docs/results.md describes."""
+"""A run's manifest and samples, in the format that docs/results.md describes."""
 
-import json
-import os
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from spdm_bench.counters import Device, LinkStatus, Traffic
-from spdm_bench.errors import InputError
 from spdm_bench.modes import MODES
 
 FORMAT_VERSION = 4
 READABLE_VERSIONS = (1, 2, 3, 4)
-MANIFEST = "manifest.json"
-SAMPLES = "samples.jsonl"
-RAW = "raw"
 COUNT = "count"
 THROUGHPUT = "throughput"
 # The units that a throughput can have, in MB/s.
@@ -72,6 +65,8 @@ class CaseInfo(Record):
     description: str
     metrics: tuple[Metric, ...] = Field(min_length=1)
     point: GridPoint | None = None
+    definition: str = ""
+    """Of a user's own case, in JSON."""
 
 
 class Chart(Record):
@@ -117,6 +112,7 @@ class Manifest(Record):
     case_seconds: float
     repetitions: int = 1
     data_mib: int = 0
+    shard: str = ""
     modes: tuple[ModeName, ...] = Field(min_length=1)
     arms: tuple[Arm, ...]
     rounds: tuple[tuple[str, ...], ...]
@@ -182,6 +178,8 @@ class Sample(Record):
     case: Name
     taken: datetime
     logs: str
+    host: str = ""
+    """Empty for the manifest's host."""
     shared_run: str = ""
     """The program run that gave several cases their samples, and all of them these counters."""
     repetitions: int = Field(default=1, ge=1)
@@ -198,6 +196,10 @@ class Sample(Record):
     def arm(self) -> str:
         return arm_name(self.mode, self.variant)
 
+    @property
+    def key(self) -> tuple[int, str, str]:
+        return self.round, self.arm, self.case
+
 
 @dataclass(frozen=True)
 class Run:
@@ -211,87 +213,3 @@ class Run:
     @property
     def failed(self) -> list[Sample]:
         return [sample for sample in self.samples if sample.error is not None]
-
-
-RecordType = TypeVar("RecordType", bound=Record)
-
-
-@dataclass(frozen=True)
-class RunFolder:
-    path: Path
-
-    def check_unused(self) -> None:
-        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
-            raise InputError(f"{self.path} already exists. Results are never overwritten")
-        parent = next(folder for folder in self.path.absolute().parents if folder.exists())
-        home = self.path if self.path.exists() else parent
-        if not home.is_dir() or not os.access(home, os.W_OK):
-            raise InputError(f"cannot create {self.path}: {home} is not a writable folder")
-
-    def create(self, manifest: Manifest) -> Self:
-        self.check_unused()
-        self.path.mkdir(parents=True, exist_ok=True)
-        # Exclusive, in case another run has claimed the folder since the check.
-        with (self.path / MANIFEST).open("x", encoding="utf-8") as file:
-            file.write(manifest.model_dump_json(indent=2) + "\n")
-        (self.path / SAMPLES).touch()
-        return self
-
-    def append(self, sample: Sample) -> None:
-        with (self.path / SAMPLES).open("a", encoding="utf-8") as file:
-            file.write(sample.model_dump_json() + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-
-    def load(self) -> Run:
-        for name in (MANIFEST, SAMPLES):
-            if not (self.path / name).is_file():
-                raise InputError(f"{self.path} is not a run's folder: it has no {name}")
-        manifest = self._load_manifest()
-        lines = _read(self.path / SAMPLES).split("\n")
-        cases = {(case.suite, case.name) for case in manifest.cases}
-        planned = manifest.planned
-        samples: dict[tuple[int, str, str], Sample] = {}
-        for number, line in enumerate(lines, 1):
-            where = f"{self.path / SAMPLES}, line {number}"
-            if not line.strip():
-                continue
-            try:
-                sample = _parse(Sample, line, where)
-            except InputError:
-                # With no newline after it, it is one that a killed run did not finish writing.
-                if number == len(lines):
-                    break
-                raise
-            key = (sample.round, sample.arm, sample.case)
-            if key not in planned or (sample.suite, sample.case) not in cases:
-                raise InputError(f"{where}: this sample is not in the manifest's plan")
-            if samples.setdefault(key, sample) is not sample:
-                raise InputError(f"{where}: this sample repeats an earlier one")
-        return Run(manifest, list(samples.values()))
-
-    def _load_manifest(self) -> Manifest:
-        path = self.path / MANIFEST
-        content = _read(path)
-        try:
-            version = json.loads(content)["format_version"]
-        except (ValueError, TypeError, KeyError, RecursionError):
-            raise InputError(f"{path} is not a manifest: it has no format version") from None
-        if version not in READABLE_VERSIONS:
-            raise InputError(
-                f"{path} has format version {version}; this spdm-bench reads 1 to {FORMAT_VERSION}"
-            )
-        return _parse(Manifest, content, str(path))
-
-
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
-
-
-def _parse(model: type[RecordType], content: str, where: str) -> RecordType:
-    try:
-        return model.model_validate_json(content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"]))
-        raise InputError(": ".join(filter(None, [where, field, first["msg"]]))) from None

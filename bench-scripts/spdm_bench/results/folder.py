@@ -1,0 +1,157 @@
+"""Reads and writes a run's folder, so that a kill or a full disk loses nothing."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+
+from pydantic import ValidationError
+
+from spdm_bench.errors import InputError
+from spdm_bench.results.records import (
+    FORMAT_VERSION,
+    READABLE_VERSIONS,
+    Manifest,
+    Record,
+    Run,
+    Sample,
+)
+
+MANIFEST = "manifest.json"
+SAMPLES = "samples.jsonl"
+RAW = "raw"
+PARTIAL_MANIFEST = "manifest.partial"
+
+RecordType = TypeVar("RecordType", bound=Record)
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def is_started(self) -> bool:
+        return (self.path / MANIFEST).is_file()
+
+    def check_unused(self) -> None:
+        if self.path.exists() and (not self.path.is_dir() or self._holds_anything()):
+            hint = ". To finish that run, add --resume" if self.is_started else ""
+            raise InputError(f"{self.path} already exists. Results are never overwritten{hint}")
+        parent = next(folder for folder in self.path.absolute().parents if folder.exists())
+        home = self.path if self.path.exists() else parent
+        if not home.is_dir() or not os.access(home, os.W_OK):
+            raise InputError(f"cannot create {self.path}: {home} is not a writable folder")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out of the folder. The lock ends with this process, however that ends."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with (self.path / SAMPLES).open("ab") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"another run is writing to {self.path}") from None
+            yield
+
+    def create(self, manifest: Manifest) -> Self:
+        self.check_unused()
+        self.path.mkdir(parents=True, exist_ok=True)
+        (self.path / SAMPLES).touch()
+        partial = self.path / PARTIAL_MANIFEST
+        partial.unlink(missing_ok=True)
+        _append(partial, manifest.model_dump_json(indent=2) + "\n")
+        partial.rename(self.path / MANIFEST)
+        return self
+
+    def append(self, *samples: Sample) -> None:
+        """Store all of them, or none."""
+        _append(self.path / SAMPLES, "".join(each.model_dump_json() + "\n" for each in samples))
+
+    def mend(self) -> None:
+        """End the last line, or drop it if it is torn, so that more can follow."""
+        path = self.path / SAMPLES
+        content = path.read_bytes()
+        if last := content.rpartition(b"\n")[2]:
+            try:
+                Sample.model_validate_json(last.decode("utf-8-sig", errors="replace"))
+            except ValidationError:
+                os.truncate(path, len(content) - len(last))
+            else:
+                _append(path, "\n")
+
+    def load(self) -> Run:
+        for name in (MANIFEST, SAMPLES):
+            if not (self.path / name).is_file():
+                raise InputError(f"{self.path} is not a run's folder: it has no {name}")
+        manifest = self._load_manifest()
+        lines = _read(self.path / SAMPLES).split("\n")
+        cases = {(case.suite, case.name) for case in manifest.cases}
+        planned = manifest.planned
+        samples: dict[tuple[int, str, str], Sample] = {}
+        for number, line in enumerate(lines, 1):
+            where = f"{self.path / SAMPLES}, line {number}"
+            if not line.strip():
+                continue
+            try:
+                sample = _parse(Sample, line, where)
+            except InputError:
+                # With no newline after it, it is one that a killed run did not finish writing.
+                if number == len(lines):
+                    break
+                raise
+            if sample.key not in planned or (sample.suite, sample.case) not in cases:
+                raise InputError(f"{where}: this sample is not in the manifest's plan")
+            if samples.setdefault(sample.key, sample) is not sample:
+                raise InputError(f"{where}: this sample repeats an earlier one")
+        return Run(manifest, list(samples.values()))
+
+    def _holds_anything(self) -> bool:
+        """Besides what a run leaves that is killed before its manifest is in place."""
+        return any(
+            entry.name != PARTIAL_MANIFEST and (entry.name != SAMPLES or entry.stat().st_size)
+            for entry in self.path.iterdir()
+        )
+
+    def _load_manifest(self) -> Manifest:
+        path = self.path / MANIFEST
+        content = _read(path)
+        try:
+            version = json.loads(content)["format_version"]
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise InputError(f"{path} is not a manifest: it has no format version") from None
+        if version not in READABLE_VERSIONS:
+            raise InputError(
+                f"{path} has format version {version}; this spdm-bench reads 1 to {FORMAT_VERSION}"
+            )
+        return _parse(Manifest, content, str(path))
+
+
+def _append(path: Path, text: str) -> None:
+    """Return once the text is on disk. If it does not fit, leave the file as it was."""
+    path.touch()
+    size = path.stat().st_size
+    try:
+        with path.open("a", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        os.truncate(path, size)
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _parse(model: type[RecordType], content: str, where: str) -> RecordType:
+    try:
+        return model.model_validate_json(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        raise InputError(": ".join(filter(None, [where, field, first["msg"]]))) from None
