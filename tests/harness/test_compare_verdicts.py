@@ -40,6 +40,7 @@ def times(factor, *arms):
         (TIME, STEADY | {"secure": [500, 500, None]}, "inconclusive"),
         (TIME, STEADY | {"baseline": [0, 100, 100]}, "inconclusive"),
         (metric("guest_cpu", "%"), times(2, "secure"), "informative"),
+        (metric("jitter", "ms"), times(2, "secure"), "informative"),
     ],
 )
 def test_a_timed_metric_is_judged_by_its_overhead(of, new, verdict):

@@ -16,7 +16,11 @@ TIMED_THRESHOLD = 0.10
 LARGEST_PERCENT = 1000
 OFF = "off"
 # These explain a result. A rise may be good or bad: a faster mode takes more interrupts a second.
-INFORMATIVE = ("guest_cpu", "host_cpu", "interrupts", "sent_rate", LOSS, "public_key_cpu")
+# Jitter varies tenfold from boot to boot, with tails too long for a t test.
+INFORMATIVE = (
+    *("guest_cpu", "host_cpu", "interrupts", "sent_rate", LOSS, "public_key_cpu"),
+    "jitter",
+)
 
 
 @dataclass(frozen=True)
