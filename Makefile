@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # By file, as the tests of a file share its fixtures and any fixed port.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: bench paper build test test-debug soak fuzz lint packages test-packages
+.PHONY: bench paper build regress reference test test-debug soak fuzz lint packages test-packages
 .NOTPARALLEL:
 
 # Extra arguments: make bench ARGS="disk --rounds 6", make test ARGS="-k nic"
@@ -15,6 +15,20 @@ bench: build
 # Takes hours. To see the plan: make paper ARGS=--dry-run. To shorten it: ARGS="--scale 0.03"
 paper: build
 	$(BIN)/spdm-bench run --profile paper $(ARGS)
+
+# The gate. The reference is from another CPU, against which the device's time says less.
+REFERENCE := results/cost
+REGRESS := runs/regress
+regress: build
+	rm -rf $(REGRESS)
+	$(BIN)/spdm-bench run cost --set accelerator=tcg --out $(REGRESS)
+	@$(BIN)/spdm-bench compare $(REFERENCE) $(REGRESS) --threshold device_cpu=200 $(ARGS) \
+		--junit $(REGRESS)/compare.xml --markdown $(REGRESS)/compare.md || \
+		{ echo "If that change is intended: make reference, and commit $(REFERENCE)"; exit 1; }
+
+# Makes the last run of `make regress` the reference.
+reference:
+	cp $(addprefix $(REGRESS)/,manifest.json samples.jsonl summary.csv) $(REFERENCE)/
 
 build: $(VENV)/installed
 	@$(BIN)/spdm-bench build

@@ -26,7 +26,7 @@ static void read_tx_ring(struct spdm_ring *ring, uint32_t offset, void *buffer,
 {
     E1000Spdm *s = container_of(ring, E1000Spdm, tx);
 
-    SPDM_DEVICE_COPYING(&s->device,
+    SPDM_DEVICE_COPYING(&s->device, length,
         pci_dma_read(s->pci, s->area + AREA_OFFSET(tx_ring) + offset, buffer,
                      length));
 }
@@ -36,7 +36,7 @@ static void write_rx_ring(struct spdm_ring *ring, uint32_t offset, void *buffer,
 {
     E1000Spdm *s = container_of(ring, E1000Spdm, rx);
 
-    SPDM_DEVICE_COPYING(&s->device,
+    SPDM_DEVICE_COPYING(&s->device, length,
         pci_dma_write(s->pci, s->area + AREA_OFFSET(rx_ring) + offset, buffer,
                       length));
 }
@@ -115,7 +115,7 @@ void e1000_spdm_receive(E1000Spdm *s, const struct iovec *iov, int iovcnt)
     }
     frame = (void *)(s->rx_record + SPDM_PAYLOAD_OFFSET + s->rx_gathered);
     *frame = (struct spdm_frame_header) { .length = length };
-    SPDM_DEVICE_COPYING(&s->device,
+    SPDM_DEVICE_COPYING(&s->device, length,
         iov_to_buf(iov, iovcnt, 0, frame + 1, length));
     is_first = !s->rx_gathered;
     s->rx_gathered += sizeof(*frame) + length;

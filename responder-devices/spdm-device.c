@@ -168,6 +168,7 @@ static void get_status(Object *obj, Visitor *v, const char *name, void *opaque,
     qdict_put_int(dict, "records-opened", status.traffic.records_opened);
     qdict_put_int(dict, "bytes-sealed", status.traffic.bytes_sealed);
     qdict_put_int(dict, "bytes-opened", status.traffic.bytes_opened);
+    qdict_put_int(dict, "bytes-copied", stat64_get(&spdm->bytes_copied));
     qdict_put_int(dict, "cipher-ns", status.traffic.cipher_ns);
     qdict_put_int(dict, "copy-ns",
                   spdm_ticks_to_ns(stat64_get(&spdm->copy_ticks)));

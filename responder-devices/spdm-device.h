@@ -26,6 +26,7 @@ typedef struct SpdmDevice {
     QEMUTimer *ticker;
     /* Spent on copies of data records and their payloads. */
     Stat64 copy_ticks;
+    Stat64 bytes_copied;
     struct spdm_trial_result trial;
 } SpdmDevice;
 
@@ -60,12 +61,13 @@ extern const PropertyInfo qdev_prop_spdm_trial;
                 qdev_prop_spdm_trial, SpdmDevice),                      \
     DEFINE_PROP("spdm-status", state, field, qdev_prop_spdm_status, SpdmDevice)
 
-/* Several threads may count at once. */
-#define SPDM_DEVICE_COPYING(spdm, copy) do {    \
-    uint64_t copy_ticks = 0;                    \
-                                                \
-    SPDM_COPYING(copy_ticks, copy);             \
-    stat64_add(&(spdm)->copy_ticks, copy_ticks); \
+/* Several threads may count at once. @size is read after the copy. */
+#define SPDM_DEVICE_COPYING(spdm, size, copy) do {  \
+    uint64_t copy_ticks = 0;                        \
+                                                    \
+    SPDM_COPYING(copy_ticks, copy);                 \
+    stat64_add(&(spdm)->copy_ticks, copy_ticks);    \
+    stat64_add(&(spdm)->bytes_copied, size);        \
 } while (0)
 
 static inline bool spdm_is_interposed(const SpdmDevice *spdm)

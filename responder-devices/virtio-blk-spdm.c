@@ -150,7 +150,7 @@ static bool open_record(VirtIOBlockReq *req, SpdmResponder *responder,
     struct spdm_disk_response *response;
     size_t size, length;
 
-    SPDM_DEVICE_COPYING(&req->dev->spdm.device,
+    SPDM_DEVICE_COPYING(&req->dev->spdm.device, size,
         size = read_bus(req, ENVELOPE_SIZE, slot->buffer,
                         sizeof(slot->buffer)));
     slot->session = spdm_responder_session(responder,
@@ -226,7 +226,7 @@ void virtio_blk_spdm_seal(VirtIOBlockReq *req)
     req->in_len = 0;
     if (spdm_responder_seal(spdm->device.responder, slot->session,
                             slot->response, length, &size)) {
-        SPDM_DEVICE_COPYING(&spdm->device,
+        SPDM_DEVICE_COPYING(&spdm->device, req->in_len,
             req->in_len = write_bus(req, slot->response, size));
     }
     return_slot(spdm, slot);

@@ -15,6 +15,7 @@ COUNTER_NAMES = (
     "records_opened",
     "bytes_sealed",
     "bytes_opened",
+    "bytes_copied",
     "failures",
     "cipher_ns",
     "copy_ns",
@@ -54,6 +55,8 @@ class EndStatus(Reading):
     records_opened: int = 0
     bytes_sealed: int = 0
     bytes_opened: int = 0
+    bytes_copied: int = 0
+    """Only a device counts them."""
     failures: int = 0
     cipher_ns: int = 0
     copy_ns: int = 0

@@ -68,4 +68,5 @@ def _arm_seconds(plan: Plan, arm: Arm) -> float:
         return JOB_SECONDS + demand.seconds + demand.moved_mib / MIB_PER_SECOND[arm.mode]
 
     boot = BOOT_SECONDS + plan.settings.disk_size_mib / DISK_FILL_MIB_PER_SECOND
-    return boot + sum(job_seconds(job[0]) for job in jobs_of(plan.cases_of(arm)))
+    jobs = jobs_of(plan.cases_of(arm))
+    return boot * plan.boots_of(arm) + sum(job_seconds(job[0]) for job in jobs)

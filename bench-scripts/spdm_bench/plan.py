@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 from spdm_bench.choices import check_choice
 from spdm_bench.errors import InputError
@@ -78,6 +79,10 @@ class Plan:
     def cases_of(self, arm: Arm) -> list[Case]:
         return [case for case in self.cases if case.info.name in arm.cases]
 
+    def boots_of(self, arm: Arm) -> int:
+        """In a round: one, unless some of its cases need a guest of another kind."""
+        return len(list(groupby(self.cases_of(arm), lambda case: case.guest)))
+
     @property
     def case_seconds(self) -> float:
         return PROFILES[self.profile].case_seconds * self.scale
@@ -99,7 +104,7 @@ class Plan:
 
     @property
     def boots(self) -> int:
-        return len(self.round_numbers) * len(self.arms)
+        return len(self.round_numbers) * sum(map(self.boots_of, self.arms.values()))
 
     @property
     def samples(self) -> int:

@@ -91,13 +91,15 @@ class Runner:
             logs = next(each for each in folders if not (self.folder.path / each).exists())
             self.on_step(f"{step}: booting")
             with ExitStack() as stack:
+                guest = pending[0][0].guest
                 try:
-                    machine = stack.enter_context(new_machine(arm.mode, self.folder.path / logs))
+                    usual = new_machine(arm.mode, self.folder.path / logs)
+                    machine = stack.enter_context(guest(usual) if guest else usual)
                 except BenchError as error:
                     for job in pending:
                         self._store(number, arm, job, logs, Outcome(f"boot failed: {error}"))
                     return
-                while pending:
+                while pending and pending[0][0].guest == guest:
                     job = pending.popleft()
                     name = job[0].job_name
                     self.on_step(f"{step}: {name}")

@@ -124,6 +124,8 @@ class Case:
     """False where more than the ciphers limits a throughput, or where it is too brief."""
     is_long: bool = False
     """Whether only a profile with long cases has it, unless it is named."""
+    guest: Callable[[Machine], Machine] | None = None
+    """Makes the machine that it needs from the run's usual one, before either has booted."""
 
     @property
     def shared_run(self) -> SharedRun | None:

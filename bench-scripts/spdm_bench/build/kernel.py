@@ -6,7 +6,7 @@ from spdm_bench.build import trees
 from spdm_bench.build.layout import PROJECT, is_debug, source_tree
 from spdm_bench.build.shared_code import PROTOCOL, mirror_with_shared_code
 from spdm_bench.build.steps import Job, Result, Step, made, parallel_jobs
-from spdm_bench.build.toolchain import compiler_version, objects_for
+from spdm_bench.build.toolchain import compiler_origin, compiler_version, objects_for
 from spdm_bench.errors import BenchError
 
 DRIVERS = PROJECT / "requester-drivers"
@@ -54,7 +54,7 @@ def compile_kernel(job: Job, options: str) -> Result:
     _check_config(config, objects / ".config")
     job.run(*make, parallel_jobs(), "bzImage")
     product = job.keep(objects / "arch/x86/boot/bzImage")
-    return made(product, sha256=trees.file_sha256(product))
+    return made(product, sha256=trees.file_sha256(product), versions={"gcc": compiler_origin()})
 
 
 def steps() -> list[Step]:

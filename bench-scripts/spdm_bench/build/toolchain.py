@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from spdm_bench.build.layout import object_tree
+from spdm_bench.build.trees import file_sha256
 from spdm_bench.errors import BenchError
 
 
@@ -14,6 +15,13 @@ def compiler_version() -> str:
     if not shutil.which("gcc"):
         raise BenchError("gcc is not installed: 'make build' installs what the build needs")
     return subprocess.check_output(["gcc", "--version"], text=True).splitlines()[0]
+
+
+def compiler_origin() -> dict[str, str]:
+    """For a manifest, as the guest's instruction counts depend on it."""
+    version = compiler_version()
+    program = Path(str(shutil.which("gcc")))
+    return {"version": version, "sha256": file_sha256(program), "origin": "the host's compiler"}
 
 
 def objects_for(name: str, *settings: str) -> Path:

@@ -8,9 +8,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from spdm_bench.modes import BASELINE
-from spdm_bench.results import COUNT, Metric, Run, Sample, arm_name
+from spdm_bench.results import COUNT, TIMES, Metric, Run, Sample, arm_name
 
-TIMES = "times"
 LOSS = "loss"
 
 

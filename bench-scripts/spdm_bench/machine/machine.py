@@ -24,7 +24,7 @@ from spdm_bench.machine.command_line import GUEST_ADDRESS, Overrides
 from spdm_bench.machine.identities import machine_credentials
 from spdm_bench.machine.memory_files import memory_disk, memory_file
 from spdm_bench.machine.rng import rng_setup_script
-from spdm_bench.media import Medium
+from spdm_bench.media import RAM, Medium
 from spdm_bench.modes import BASELINE
 from spdm_bench.processes import STOP_SECONDS, child_process, last_line
 from spdm_bench.settings import Settings
@@ -34,6 +34,7 @@ DRIVER_NAMES: dict[Device, str] = {"disk": "virtio", "nic": "e1000"}
 NO_SUCH_DEVICE = 3
 QMP_SECONDS = 15
 TWIN_DISK_MIB = 16
+COUNTING_DISK_MIB = 64
 # A guest with sanitizers is about this much slower, so every timeout stretches.
 DEBUG_SLOWDOWN = 8
 
@@ -107,6 +108,27 @@ class Machine:
         )
         settings = self.settings.model_copy(update={"disk_size_mib": TWIN_DISK_MIB})
         return Machine(self.artifacts, settings, self.mode, log_dir, overrides)
+
+    def counting(self) -> "Machine":
+        """This machine, not yet booted, with its instructions counted. Its clocks mean nothing."""
+        changes = {"accelerator": "tcg", "medium": RAM, "disk_size_mib": COUNTING_DISK_MIB}
+        if self.settings.accelerator == "kvm":
+            changes["cpu_model"] = "auto"
+        arguments = (*self._overrides.qemu_arguments, "-icount", "shift=0")
+        return Machine(
+            self.artifacts,
+            self.settings.model_copy(update=changes),
+            self.mode,
+            self.log_dir,
+            replace(self._overrides, qemu_arguments=arguments),
+        )
+
+    def instructions(self) -> int:
+        """Those that a counting guest has executed."""
+        return int(self.qmp("query-replay")["icount"])
+
+    def is_halted(self) -> bool:
+        return "HLT=1" in self.qmp("human-monitor-command", **{"command-line": "info registers"})
 
     @property
     def pid(self) -> int:
@@ -214,6 +236,14 @@ class Machine:
         """Take the device from its driver, which ends its sessions."""
         folder = f"{SYSFS_FOLDERS[device]}/device"
         self.check(f"cd -P {folder} && basename $PWD >driver/unbind", self.settings.case_timeout)
+
+    def rebind(self, device: Device) -> None:
+        """Have the device's driver let go of it and probe it again."""
+        self.check(
+            f"cd -P {SYSFS_FOLDERS[device]}/device && name=${{PWD##*/}} && cd -P driver && "
+            "echo $name >unbind && echo $name >bind",
+            self.settings.case_timeout,
+        )
 
     def throttle_disk(self, medium: Medium, *, limit_requests: bool) -> None:
         """Replace the disk's limits. A machine boots with its medium's byte rate alone."""

@@ -12,6 +12,7 @@ from spdm_bench.modes import MODES
 FORMAT_VERSION = 4
 READABLE_VERSIONS = (1, 2, 3, 4)
 COUNT = "count"
+TIMES = "times"
 THROUGHPUT = "throughput"
 # The units that a throughput can have, in MB/s.
 RATE_UNITS = {"MB/s": 1, "Mbit/s": 1 / 8}

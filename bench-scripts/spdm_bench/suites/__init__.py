@@ -1,8 +1,8 @@
 """The workloads. Each is a module with its commands, its parser and its metrics."""
 
-from spdm_bench.suites import boot, disk, handshake, media, net
+from spdm_bench.suites import boot, cost, disk, handshake, media, net
 
-SUITES = {module.SUITE.name: module.SUITE for module in (disk, net, handshake, boot, media)}
+SUITES = {module.SUITE.name: module.SUITE for module in (disk, net, handshake, boot, media, cost)}
 DEFAULT_SUITES = ("disk", "net")
 # Those of their cases that a run has if it names none.
 DEFAULT_CASES = (

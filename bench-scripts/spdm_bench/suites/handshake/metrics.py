@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from spdm_bench.results import COUNT, Chart, Layout, Metric
+from spdm_bench.results import COUNT, TIMES, Chart, Layout, Metric
 from spdm_bench.suites.handshake.readings import Reading
 from spdm_bench.suites.handshake.steps import Step
 
@@ -33,7 +33,7 @@ STEP_METRICS = (
 )
 PUBLIC_KEY_METRICS = (
     _cost("public_key_cpu", "us", "public-key operations alone"),
-    _cost("public_key_ratio", "times", "step over public-key operations"),
+    _cost("public_key_ratio", TIMES, "step over public-key operations"),
 )
 
 LAYOUT = Layout(
