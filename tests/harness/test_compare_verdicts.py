@@ -203,3 +203,16 @@ def test_every_difference_is_named():
         "host cpus: 2 in OLD, 4 in NEW",
         "only NEW records mutual_auth = true",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "factor", "verdict"),
+    [
+        ("device_cpu", 1.3, "unchanged"),
+        ("device_cpu", 1.8, "regressed"),
+        ("public_key_ratio", 1.3, "regressed"),
+    ],
+)
+def test_the_devices_time_has_a_wider_default_threshold(name, factor, verdict):
+    old, new = ({"secure": runs["secure"]} for runs in (STEADY, times(factor, "secure")))
+    assert verdicts(compared([metric(name, "times")], old, new)) == {f"{name}/secure": verdict}

@@ -13,6 +13,8 @@ from spdm_bench.results import Metric
 
 COUNT_THRESHOLD = 0.01
 TIMED_THRESHOLD = 0.10
+# Other work on the host moves it for a whole run, and it has no baseline to take that out.
+DEVICE_CPU_THRESHOLD = 0.50
 LARGEST_PERCENT = 1000
 OFF = "off"
 # These explain a result. A rise may be good or bad: a faster mode takes more interrupts a second.
@@ -78,6 +80,8 @@ def threshold_for(place: Place, metric: Metric, rules: Sequence[Rule]) -> float 
         return None
     if chosen := [rule for rule in matching if rule.pattern] or matching:
         return chosen[-1].threshold
+    if metric.name == "device_cpu" and basis is Basis.RATIO:
+        return DEVICE_CPU_THRESHOLD
     # Cycles are counted, but vary as a time does.
     is_steady = basis is Basis.COUNT and not metric.name.endswith("cycles")
     return COUNT_THRESHOLD if is_steady else TIMED_THRESHOLD
