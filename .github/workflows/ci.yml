@@ -32,7 +32,7 @@ jobs:
           path: ${{ env.SPDM_BENCH_CACHE }}
           key: >-
             build-${{ hashFiles('protocol/**', 'requester-drivers/**', 'responder-devices/**',
-            '*-patches/**', 'buildroot-config/**', 'bench-scripts/guest/**', 'bench-scripts/host/**',
+            '*-patches/**', 'buildroot-config/**', 'bench-scripts/guest*/**', 'bench-scripts/host/**',
             'bench-scripts/spdm_bench/build/**') }}
           restore-keys: build-
 

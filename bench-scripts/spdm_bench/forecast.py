@@ -17,7 +17,7 @@ MIB = 1 << 20
 MIB_PER_SECOND = {BASELINE: 150, SECURE: 35, PORTABLE: 5, OFFLOAD: 100}
 BOOT_SECONDS = 4
 DISK_FILL_MIB_PER_SECOND = 1000
-JOB_SECONDS = 1
+JOB_SECONDS = 0.3
 # A sample and its tool's output, a boot's logs, and the figures and the page.
 SAMPLE_MIB, BOOT_MIB, REPORT_MIB = 0.02, 0.2, 10
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from spdm_bench.build import kernel, offline_resolver, qemu, rng_program, rootfs
+from spdm_bench.build import kernel, offline_resolver, qemu, request_program, rng_program, rootfs
 from spdm_bench.build.layout import cache_dir
 from spdm_bench.build.steps import Result, Step, made_path, write_atomically
 from spdm_bench.build.upstream import UPSTREAMS
@@ -39,7 +39,7 @@ class Artifacts:
 
 def _steps() -> list[Step]:
     sources = [upstream.step() for upstream in UPSTREAMS]
-    parts = (offline_resolver, rng_program, rootfs, qemu, kernel)
+    parts = (offline_resolver, request_program, rng_program, rootfs, qemu, kernel)
     return [*sources, *(step for part in parts for step in part.steps())]
 
 

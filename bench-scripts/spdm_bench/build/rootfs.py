@@ -19,6 +19,7 @@ PACKAGES = (
 )
 # nginx depends on iproute2, whose `ip` would load a dozen libraries in every boot. BusyBox has one.
 LEFT_OUT = ("usr/bin/ip", "usr/sbin/ip")
+PROGRAM_STEPS = ("rng-program", "request-program")
 MOUNT_POINTS = ("dev", "mnt", "proc", "root", "run", "sys", "tmp")
 MERGED_FOLDERS = ("bin", "sbin", "lib", "lib64")
 IMAGE_SIZE = "512M"
@@ -48,12 +49,13 @@ def _build(job: Job) -> Result:
     for source, target in ((OVERLAY, root), (GUEST_SCRIPTS, root / "usr/lib/spdm-bench")):
         for name, path in trees.listing(source).items():
             trees.copy_if_different(path, target / name)
-    program = job.results["rng-program"]
-    trees.copy_if_different(made_path(program), root / "usr/bin/spdm-rng")
+    programs = [job.results[step] for step in PROGRAM_STEPS]
+    for path in map(made_path, programs):
+        trees.copy_if_different(path, root / "usr/bin" / path.name)
 
     image = job.products / "rootfs.ext4"
     job.run("/sbin/mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, image, IMAGE_SIZE)
-    return made(image, sha256=_files_digest() + program["sha256"])
+    return made(image, sha256=_files_digest() + "".join(each["sha256"] for each in programs))
 
 
 def _files_digest() -> str:
@@ -70,6 +72,6 @@ def steps() -> list[Step]:
             "Building the guest image",
             (_files_digest(),),
             _build,
-            needs=("guest-packages", "rng-program"),
+            needs=("guest-packages", *PROGRAM_STEPS),
         ),
     ]

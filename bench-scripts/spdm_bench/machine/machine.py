@@ -35,6 +35,8 @@ NO_SUCH_DEVICE = 3
 QMP_SECONDS = 15
 TWIN_DISK_MIB = 16
 COUNTING_DISK_MIB = 64
+# 8 ns an instruction. With less, the boot's delay loops take several seconds.
+COUNTING_SHIFT = 3
 # A guest with sanitizers is about this much slower, so every timeout stretches.
 DEBUG_SLOWDOWN = 8
 
@@ -114,7 +116,7 @@ class Machine:
         changes = {"accelerator": "tcg", "medium": RAM, "disk_size_mib": COUNTING_DISK_MIB}
         if self.settings.accelerator == "kvm":
             changes["cpu_model"] = "auto"
-        arguments = (*self._overrides.qemu_arguments, "-icount", "shift=0")
+        arguments = (*self._overrides.qemu_arguments, "-icount", f"shift={COUNTING_SHIFT}")
         return Machine(
             self.artifacts,
             self.settings.model_copy(update=changes),

@@ -12,7 +12,7 @@ from spdm_bench.modes import BASELINE, OFFLOAD, PORTABLE, SECURE
 from spdm_bench.path_check import contradictions, verdict
 from spdm_bench.results import COUNT, TIMES, CaseInfo, Chart, Layout, Metric
 from spdm_bench.settings import Settings
-from spdm_bench.suites.cost.meter import Reading, calibration_ns, cost_of
+from spdm_bench.suites.cost.meter import Reading, calibration_ns, cost_of, steady
 from spdm_bench.workload import Case, Demand, Measurement, Suite, ToolError, Trial
 
 KIB = 1024
@@ -56,6 +56,7 @@ class Work:
 
 def _measure_work(work: Work, trial: Trial) -> Measurement:
     machine, count = trial.machine, work.counts[trial.mode]
+    steady(machine)
 
     def cost(operations: int) -> Reading:
         command = work.command.format(count=operations)
@@ -83,6 +84,7 @@ def _measure_work(work: Work, trial: Trial) -> Measurement:
 def _measure_handshake(trial: Trial) -> Measurement:
     """The driver's counters start again with each probe, so this checks them itself."""
     machine, count = trial.machine, min(trial.repetitions, MOST_HANDSHAKES)
+    steady(machine)
     before = machine.device_status("disk")
     probes = [cost_of(machine, "disk", partial(machine.rebind, "disk")) for _ in range(count)]
     _log(trial, probes)
@@ -127,9 +129,7 @@ def _counts(*counts: int) -> dict[str, int]:
 
 
 def _disk_cases(kib: int, counts: Mapping[str, int]) -> tuple[Case, Case]:
-    blocks = f"bs={kib}k count={{count}}"
-    read = f"dd if=/dev/vda of=/dev/null iflag=direct {blocks}"
-    write = f"dd if=/dev/zero of=/dev/vda oflag=direct {blocks}"
+    read, write = (f"direct-requests {way} /dev/vda {kib} {{count}}" for way in ("read", "write"))
     return (
         _case(
             f"read-{kib}k",
@@ -157,10 +157,10 @@ SUITE = Suite(
     "cost",
     "guest instructions and device work for a request, a frame and a handshake",
     (
-        *_disk_cases(4, _counts(500, 400, 40, 400)),
+        *_disk_cases(4, _counts(1200, 500, 40, 1200)),
         *_disk_cases(256, _counts(200, 20, 1, 100)),
-        _frame_case(98, _counts(300, 300, 150, 300)),
-        _frame_case(1514, _counts(300, 300, 50, 300)),
+        _frame_case(98, _counts(500, 500, 150, 500)),
+        _frame_case(1514, _counts(500, 300, 50, 500)),
         Case(
             CaseInfo(
                 suite="cost",

@@ -1,10 +1,14 @@
 """Counts what a shell command costs the guest and a device, apart from starting it."""
 
+import os
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
+
+import psutil
 
 from spdm_bench.counters import Device
 from spdm_bench.machine import Machine
@@ -14,6 +18,10 @@ IDLE_SECONDS = 0.003
 MOST_IDLE_WAITS = 2000
 CALIBRATION_BLOCK = bytes(range(256)) * 256
 CALIBRATION_TRIES = 200
+# For about a second after its boot the kernel keeps its tick when idle, which costs less.
+AWAIT_FINAL_CLOCK = (
+    "until grep -qx tsc /sys/devices/system/clocksource/*/current_clocksource; do sleep 0.1; done"
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,25 @@ class Reading:
     def less(self, other: "Reading", per: int = 1) -> "Reading":
         pairs = zip(astuple(self), astuple(other), strict=True)
         return Reading(*((own - others) / per for own, others in pairs))
+
+
+def steady(machine: Machine) -> None:
+    machine.check(AWAIT_FINAL_CLOCK, machine.settings.case_timeout)
+    _take_turns(machine)
+
+
+def _take_turns(machine: Machine) -> None:
+    """Put QEMU's threads on one CPU, where none that wakes interrupts another.
+
+    The guest then goes idle before each answer of the disk. Left to race, it is spared that work
+    in a share of the requests that depends on the host.
+    """
+    qemu = psutil.Process(machine.pid)
+    cpu = qemu.cpu_num()
+    for thread in qemu.threads():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(thread.id, {cpu})
+            os.sched_setscheduler(thread.id, os.SCHED_BATCH, os.sched_param(0))
 
 
 def cost_of(machine: Machine, device: Device, work: Callable[[], object]) -> Reading:
