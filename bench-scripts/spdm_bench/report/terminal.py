@@ -87,7 +87,7 @@ def _verdicts(findings: Findings) -> Table:
 
 def _steps(steps: StepTable) -> Table:
     headings = ("\n".join(textwrap.wrap(each.heading, HEADING_WIDTH)) for each in steps.metrics)
-    table = _table(Column("step", no_wrap=True), *map(_number, headings))
+    table = _table(Column("case", no_wrap=True), *map(_number, headings))
     for case, cells in steps.lines:
         table.add_row(case.name, *map(_short_text, cells))
     return table
