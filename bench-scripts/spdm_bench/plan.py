@@ -24,6 +24,8 @@ MOST_ROUNDS = 1000
 MOST_REPETITIONS = 1000
 SMALLEST_SCALE, LARGEST_SCALE = 0.01, 1000
 LONGEST_LABEL = 200
+# Controls, line breaks and undecodable bytes.
+NOT_IN_A_LINE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
 # Of the disk. A little more than the paper's 2 GiB of 5,000 MiB.
 LARGEST_DATA_SHARE = 0.42
 LEAST_DATA_MIB = 4
@@ -137,7 +139,7 @@ def make_plan(
         raise InputError(f"--repetitions must be from 1 to {MOST_REPETITIONS}")
     if not SMALLEST_SCALE <= scale <= LARGEST_SCALE:
         raise InputError(f"--scale must be from {SMALLEST_SCALE} to {LARGEST_SCALE}")
-    if len(label) > LONGEST_LABEL or not label.isprintable():
+    if len(label) > LONGEST_LABEL or re.search(NOT_IN_A_LINE, label):
         raise InputError(f"--label must be one line of at most {LONGEST_LABEL} characters")
     _check_shard(shard, rounds)
     known = SUITES | ({own_suite.name: own_suite} if own_suite else {})

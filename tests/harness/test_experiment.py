@@ -8,6 +8,7 @@ from support import spdm_bench
 from spdm_bench.build.layout import PROJECT
 from spdm_bench.commands.run import plan_run
 from spdm_bench.errors import InputError
+from spdm_bench.experiment import load_experiment
 from spdm_bench.request import Request
 from spdm_bench.results import RunFolder
 
@@ -145,3 +146,9 @@ def test_the_examples_own_cases_run_and_a_failing_command_costs_one_sample(tmp_p
     assert failed.error == "mine ended with status 3: it's 8; no"
     resumed = spdm_bench("run", "--resume", "--out=run", cwd=tmp_path)
     assert "Resuming after 4 sample(s)" in resumed.stdout, resumed.stderr
+
+
+def test_a_label_may_hold_a_pasted_space_or_a_joined_emoji(tmp_path):
+    label = "4\u00a0KiB \U0001f469\u200d\U0001f4bb"
+    (tmp_path / "a.toml").write_text(f'label = "{label}"')
+    assert load_experiment(tmp_path / "a.toml").plan().label == label
