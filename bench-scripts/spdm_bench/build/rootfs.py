@@ -50,8 +50,8 @@ def _build(job: Job) -> Result:
         for name, path in trees.listing(source).items():
             trees.copy_if_different(path, target / name)
     programs = [job.results[step] for step in PROGRAM_STEPS]
-    for path in map(made_path, programs):
-        trees.copy_if_different(path, root / "usr/bin" / path.name)
+    for program in map(made_path, programs):
+        trees.copy_if_different(program, root / "usr/bin" / program.name)
 
     image = job.products / "rootfs.ext4"
     job.run("/sbin/mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, image, IMAGE_SIZE)
