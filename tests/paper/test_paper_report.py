@@ -50,7 +50,7 @@ def test_every_figure_is_drawn_and_none_twice(report):
     folder, _ = report
     for suffix, start in ((".png", b"\x89PNG"), (".pdf", b"%PDF")):
         files = sorted((folder / "figures").glob(f"*{suffix}"))
-        assert [file.stem for file in files] == [
+        assert sorted(file.stem for file in files) == [
             *NUMBERED,
             "handshake-public-key",
             "headline",
@@ -137,7 +137,7 @@ def test_the_page_opens_with_the_verdicts_and_needs_no_other_file(report, tmp_pa
         for box in page.locator(".scroll:has(#table-2, #table-3)").all():
             assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
         widths = page.locator("img").evaluate_all("all => all.map(each => each.naturalWidth)")
-        assert len(widths) == 15
+        assert len(widths) == 17
         assert all(widths)
         text = page.locator("body").inner_text()
         assert all(cause in text for cause in ("hdparm hung", "a <b>datagram</b> was lost"))
@@ -205,7 +205,8 @@ def test_a_partial_run_gives_what_it_can(tmp_path):
     samples = [sample for sample in paper_run(manifest).samples if sample.case != "dd-big"]
     folder = stored(Run(manifest, samples), tmp_path / "run")
     assert reported(folder).count("inconclusive") == 22
-    assert [file.name for file in (folder.path / "figures").glob("*.png")] == ["figure-06.png"]
+    drawn = {file.stem for file in (folder.path / "figures").glob("*.png")}
+    assert drawn == {"figure-06", "disk-latency", "overview-cost"}
     page = (folder.path / "report.html").read_text()
     assert "Figure 5. Disk write rate: dd: not measured" in page
     assert "Inconclusive: one round gives no interval" in page
