@@ -14,10 +14,10 @@ from spdm_bench.workload import Case, jobs_of
 
 MIB = 1 << 20
 # Rough figures for TCG on two cores.
-MIB_PER_SECOND = {BASELINE: 150, SECURE: 35, PORTABLE: 5, OFFLOAD: 100}
+MIB_PER_SECOND = {BASELINE: 200, SECURE: 50, PORTABLE: 8, OFFLOAD: 150}
 BOOT_SECONDS = 4
 DISK_FILL_MIB_PER_SECOND = 1000
-JOB_SECONDS = 0.3
+JOB_SECONDS = 0.5
 # A sample and its tool's output, a boot's logs, and the figures and the page.
 SAMPLE_MIB, BOOT_MIB, REPORT_MIB = 0.02, 0.2, 10
 

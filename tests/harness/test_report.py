@@ -93,11 +93,12 @@ def test_files_that_an_editor_has_saved_lose_no_sample(tmp_path, save):
     assert folder.load() == clean
 
 
-def test_the_reference_run_still_gives_its_summary(tmp_path):
+@pytest.mark.parametrize("folder", ["results", "results/modes", "results/cost"])
+def test_a_reference_run_still_gives_its_summary(tmp_path, folder):
     for name in ("manifest.json", "samples.jsonl"):
-        shutil.copy(PROJECT / "results" / name, tmp_path)
+        shutil.copy(PROJECT / folder / name, tmp_path)
     write_csv(summarise(RunFolder(tmp_path).load()), "", tmp_path / "summary.csv")
-    stored, fresh = summary_lines(PROJECT / "results"), summary_lines(tmp_path)
+    stored, fresh = summary_lines(PROJECT / folder), summary_lines(tmp_path)
     for old, new in zip(stored, fresh, strict=True):
         assert all(new[column] == old[column] for column in ("case", "metric", "mode", "n"))
         for column in ("mean", "ratio", "ratio_low", "ratio_high", "of_bound", "bound"):
