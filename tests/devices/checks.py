@@ -141,13 +141,6 @@ def bar_address(machine, device, bar):
     return next(region["address"] for region in found["regions"] if region["bar"] == bar)
 
 
-def bind_again(machine, sysfs):
-    machine.check(
-        f"device=$(readlink -f {sysfs}/device); driver=$(readlink -f $device/driver); "
-        "echo ${device##*/} >$driver/unbind && echo ${device##*/} >$driver/bind"
-    )
-
-
 def bind_nic_again(machine):
-    bind_again(machine, "/sys/class/net/eth0")
+    machine.rebind("nic")
     machine.check(f"network-up {GUEST_ADDRESS}/24 on")

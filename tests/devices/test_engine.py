@@ -4,7 +4,6 @@ import pytest
 from checks import (
     MIB,
     bar_address,
-    bind_again,
     bind_nic_again,
     can_reach_host,
     can_read_disk,
@@ -47,7 +46,7 @@ def test_without_an_engine_there_is_no_device(guest):
 
 def test_keys_leave_the_engine_with_their_driver_and_at_a_reset(guest):
     with guest("offload", Settings(session="psk")) as machine:
-        bind_again(machine, "/sys/block/vda")
+        machine.rebind("disk")
         bind_nic_again(machine)
         assert can_read_disk(machine)
         assert can_reach_host(machine)

@@ -7,7 +7,6 @@ import subprocess
 import pytest
 from checks import (
     bar_address,
-    bind_again,
     can_reach_host,
     can_read_disk,
     driver_file,
@@ -112,7 +111,7 @@ def test_the_driver_gives_up_after_its_retries_and_can_be_bound_again(guest, ret
         assert machine.console_log().count("spdm: no new session") == retries
         assert machine.driver_status("disk").state == "failed"
         assert not can_read_disk(machine)
-        bind_again(machine, "/sys/block/vda")
+        machine.rebind("disk")
         assert can_read_disk(machine)
 
 

@@ -6,7 +6,6 @@ import time
 import pytest
 from checks import (
     bar_address,
-    bind_again,
     bind_nic_again,
     can_reach_host,
     can_read_disk,
@@ -29,7 +28,7 @@ INTERRUPT_MASK_SET, INTERRUPT_MASK_CLEAR = 0xD0, 0xD8
 
 def test_unbind_and_bind_start_new_sessions(guest):
     with guest("secure") as machine:
-        bind_again(machine, "/sys/block/vda")
+        machine.rebind("disk")
         bind_nic_again(machine)
         assert can_read_disk(machine)
         assert can_reach_host(machine)
