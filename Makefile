@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # By file, as the tests of a file share its fixtures and any fixed port.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: bench paper build regress reference test test-debug soak fuzz lint packages test-packages
+.PHONY: bench paper wheel build regress reference test test-debug soak fuzz lint packages test-packages
 .NOTPARALLEL:
 
 # Extra arguments: make bench ARGS="disk --rounds 6", make test ARGS="-k nic"
@@ -33,7 +33,11 @@ reference:
 build: $(VENV)/installed
 	@$(BIN)/spdm-bench build
 
-test: test-packages lint build
+wheel: $(VENV)/installed
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+
+test: test-packages lint
+	@$(BIN)/spdm-bench build --extra
 	$(PYTEST) $(ARGS)
 
 # The tests that boot a guest, with KASAN, UBSAN and lockdep in its kernel and ASan in QEMU.
@@ -62,7 +66,7 @@ packages:
 	@scripts/install-packages
 
 test-packages:
-	@scripts/install-packages chromium openssl $(FUZZ_PACKAGES)
+	@scripts/install-packages chromium shellcheck $(FUZZ_PACKAGES)
 
 $(VENV)/installed: pyproject.toml | packages
 	python3 -m venv $(VENV)

@@ -2,46 +2,111 @@
 
 import signal
 import sys
+from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from types import FrameType
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
+from spdm_bench import completion
 from spdm_bench.errors import BenchError
+from spdm_bench.terminal import new_console
 
-app = typer.Typer(
-    help="Measure what SPDM device authentication and bus encryption cost.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-# Labels, paths and the guest's messages pass through here, and are not markup.
-console = Console(markup=False, highlight=False, emoji=False)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+console = new_console()
 
 SettingsOption = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a setting. May be repeated.",
+        autocompletion=completion.settings,
+    ),
+]
+CasesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--case",
+        metavar="NAME",
+        help="Run only this case. May be repeated.",
+        autocompletion=completion.cases,
+    ),
+]
+GuestOption = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="Boot DIR/bzImage on DIR/rootfs.ext4, as Buildroot makes."),
+]
+PowerLogOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A meter's times and watts, for the energy of suite sweep."),
 ]
 
 
-@app.command()
+def _examples(*arguments: str) -> str:
+    """A paragraph that starts with a backspace keeps its lines."""
+    return "\n".join(["\b", "Examples:", *(f"  spdm-bench {each}" for each in arguments)])
+
+
+def _assignments(given: Sequence[str] | None, **options: str | None) -> tuple[str, ...]:
+    """With the options that are short for a setting."""
+    return (*(given or ()), *(f"{key}={value}" for key, value in options.items() if value))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"spdm-bench {version('spdm-bench')}")
+        raise typer.Exit
+
+
+@app.callback(epilog=_examples("doctor", "run", "run disk net --profile smoke", "run --help"))
+def options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Measure what SPDM device authentication and bus encryption cost."""
+
+
+@app.command(
+    epilog=_examples(
+        "run disk net --profile smoke",
+        "run disk --modes baseline,secure --rounds 12 --set medium=ssd",
+        "run handshake --set hash=sha256,sha384",
+        "run crypto --host-only",
+        "run disk --guest ~/buildroot/output/images",
+        "run --resume --out runs/first",
+    )
+)
 def run(
     suites: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SUITE", help="Default: fio and iperf3, or all of the paper's."),
+        typer.Argument(
+            metavar="SUITE",
+            help="Default: fio and iperf3, or all of the paper's.",
+            autocompletion=completion.suites,
+        ),
     ] = None,
     profile: Annotated[
-        str | None, typer.Option(metavar="NAME", help="smoke, quick (the default) or paper.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="smoke, quick (the default) or paper.",
+            autocompletion=completion.profiles,
+        ),
     ] = None,
     modes: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Modes to compare. Default: the profile's.")
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="Modes to compare. Default: the profile's.",
+            autocompletion=completion.modes,
+        ),
     ] = None,
-    cases: Annotated[
-        list[str] | None,
-        typer.Option("--case", metavar="NAME", help="Run only this case. May be repeated."),
-    ] = None,
+    cases: CasesOption = None,
     rounds: Annotated[
         int | None, typer.Option(metavar="N", help="Boots of each mode. Default: the profile's.")
     ] = None,
@@ -70,6 +135,14 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Spread the rounds over a Dask cluster.")
     ] = None,
+    guest: GuestOption = None,
+    host_only: Annotated[
+        bool, typer.Option("--host-only", help="Only the cases that need no guest, and no QEMU.")
+    ] = False,
+    tpm_device: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Suite tpm measures this real TPM too.")
+    ] = None,
+    power_log: PowerLogOption = None,
 ) -> None:
     """Measure suites in each mode, and write a report. --set KEY=A,B compares algorithms."""
     from spdm_bench.commands.run import plan_run, run_benchmarks
@@ -85,13 +158,16 @@ def run(
         repetitions=repetitions,
         label=label,
         shard=shard,
-        assignments=tuple(assignments or ()),
+        host_only=host_only or None,
+        assignments=_assignments(assignments, guest=guest, tpm_device=tpm_device),
     )
     plan = plan_run(given, config, out, resume=resume)
-    run_benchmarks(plan, out, console, dry_run=dry_run, resume=resume, scheduler=scheduler)
+    run_benchmarks(
+        plan, out, console, dry_run=dry_run, resume=resume, scheduler=scheduler, power_log=power_log
+    )
 
 
-@app.command()
+@app.command(epilog=_examples("merge runs/shard-1 runs/shard-2 --out runs/whole"))
 def merge(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The shards' folders.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the whole run.")],
@@ -102,16 +178,21 @@ def merge(
     merge_shards(folders, out, console)
 
 
-@app.command()
-def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]) -> None:
+@app.command(epilog=_examples("report runs/first", "report runs/sweep --power-log meter.csv"))
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
+    power_log: PowerLogOption = None,
+) -> None:
     """Make a run's summary, figures and page again from its samples."""
     from spdm_bench.report import write_report
     from spdm_bench.results import RunFolder
 
-    write_report(RunFolder(folder), console)
+    write_report(RunFolder(folder), console, power_log)
 
 
-@app.command()
+@app.command(
+    epilog=_examples("compare runs/before runs/after", "compare old new --threshold latency=20")
+)
 def compare(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The reference run's folder.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The folder of the run to judge.")],
@@ -147,7 +228,7 @@ def compare(
     raise typer.Exit(0 if passes else 1)
 
 
-@app.command("list")
+@app.command("list", epilog=_examples("list | grep fio"))
 def list_choices() -> None:
     """Show the suites, cases, modes, profiles and settings."""
     from spdm_bench.commands.listing import print_choices
@@ -155,54 +236,76 @@ def list_choices() -> None:
     print_choices(console)
 
 
-@app.command()
+@app.command(epilog=_examples("doctor"))
 def doctor() -> None:
-    """Check what this machine has, and say how to get what it lacks."""
+    """Say what this machine lacks, what it can measure, and what makes it noisy."""
     from spdm_bench.commands.doctor import examine
 
     examine(console)
 
 
-@app.command()
+@app.command(epilog=_examples("build", "build --extra --refresh"))
 def build(
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Look for newer Debian point releases.")
+    ] = False,
+    extra: Annotated[
+        bool, typer.Option("--extra", help="Also the tools of suites crypto, tpm and services.")
     ] = False,
 ) -> None:
     """Build QEMU, the guest's kernel and its root file system."""
     from spdm_bench.build import ensure_built
 
     ensure_built(console, refresh=refresh)
+    if extra:
+        ensure_built(console, refresh=refresh, extra=True)
 
 
-@app.command()
+@app.command(epilog=_examples("cache", "cache --clear"))
+def cache(
+    clear: Annotated[
+        bool, typer.Option("--clear", help="Delete it. The next run downloads and builds again.")
+    ] = False,
+) -> None:
+    """Show where the build's cache is and what it holds, or clear it."""
+    from spdm_bench.commands.cache import clear_cache, show_cache
+
+    (clear_cache if clear else show_cache)(console)
+
+
+@app.command(epilog=_examples("shell --mode portable", "shell < script.sh"))
 def shell(
-    mode: Annotated[str, typer.Option(metavar="NAME", help="The mode to boot.")] = "secure",
+    mode: Annotated[
+        str, typer.Option(metavar="NAME", help="The mode to boot.", autocompletion=completion.modes)
+    ] = "secure",
     assignments: SettingsOption = None,
+    guest: GuestOption = None,
+    extra: Annotated[bool, typer.Option("--extra", help="With the extra layer's tools.")] = False,
 ) -> None:
     """Boot a guest and open a shell in it, or run the script on standard input."""
     from spdm_bench.commands.shell import open_shell
     from spdm_bench.settings import parse_settings
 
-    open_shell(mode, parse_settings(assignments or ()))
+    open_shell(mode, parse_settings(_assignments(assignments, guest=guest)), extra=extra)
 
 
-@app.command()
+@app.command(epilog=_examples("trace", "trace --device disk --set session=psk"))
 def trace(
     device: Annotated[str, typer.Option(metavar="NAME", help="rng, disk or nic.")] = "rng",
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: a new folder under runs/.")
     ] = None,
     assignments: SettingsOption = None,
+    guest: GuestOption = None,
 ) -> None:
     """Boot a guest, and show every SPDM message between it and one device."""
     from spdm_bench.commands.trace import trace_device
     from spdm_bench.settings import parse_settings
 
-    trace_device(device, parse_settings(assignments or ()), out, console)
+    trace_device(device, parse_settings(_assignments(assignments, guest=guest)), out, console)
 
 
-@app.command()
+@app.command(epilog=_examples("tamper", "tamper --device disk --modes baseline,secure"))
 def tamper(
     scenarios: Annotated[
         list[str] | None, typer.Argument(metavar="SCENARIO", help="Default: all.")
@@ -214,6 +317,7 @@ def tamper(
     ] = None,
     assignments: SettingsOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a list of objects.")] = False,
+    guest: GuestOption = None,
 ) -> None:
     """Tamper with a guest's bus, and show that SPDM blocks what succeeds without it."""
     from spdm_bench.commands.tamper import run_scenarios
@@ -223,17 +327,14 @@ def tamper(
         scenarios or (),
         () if modes is None else modes.split(","),
         devices or (),
-        parse_settings(assignments or ()),
+        parse_settings(_assignments(assignments, guest=guest)),
         as_json=as_json,
     )
 
 
-@app.command()
+@app.command(epilog=_examples("unpatched --case fio-seq-read --rounds 30"))
 def unpatched(
-    cases: Annotated[
-        list[str] | None,
-        typer.Option("--case", metavar="NAME", help="Run only this case. May be repeated."),
-    ] = None,
+    cases: CasesOption = None,
     rounds: Annotated[int, typer.Option(metavar="N", help="Pairs of boots.")] = 16,
     assignments: SettingsOption = None,
     as_json: Annotated[
@@ -247,7 +348,7 @@ def unpatched(
     compare_with_unpatched(cases or (), rounds, parse_settings(assignments or ()), as_json=as_json)
 
 
-@app.command()
+@app.command(epilog=_examples("serve", "serve --port 0 --set hash=sha256"))
 def serve(
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free port.")

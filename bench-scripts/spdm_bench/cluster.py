@@ -48,7 +48,9 @@ def measure_on_worker(plan: Plan, manifest: Manifest, number: int) -> Round:
         if found := differences(manifest, prepared.manifest):
             raise BenchError(f"on worker {name_host()}, {'; '.join(found)}")
         folder = RunFolder(Path(name)).create(manifest)
-        runner = Runner(prepared.plan, folder, prepared.machines, host=name_host())
+        runner = Runner(
+            prepared.plan, folder, prepared.machines, host=name_host(), new_host=prepared.new_host
+        )
         runner.run_round(number)
         files = (path for path in (folder.path / RAW).rglob("*") if path.is_file())
         logs = {path.relative_to(folder.path): path.read_bytes() for path in files}
@@ -123,7 +125,7 @@ def connected(address: str, notify: Callable[[str], None]) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install -e '.[dask]'") from None
+        raise InputError("--scheduler needs Dask: pip install distributed") from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

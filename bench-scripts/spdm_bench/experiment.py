@@ -11,7 +11,7 @@ from spdm_bench.algorithms import ALGORITHMS
 from spdm_bench.choices import LONGEST_ECHO, check_choice
 from spdm_bench.errors import InputError
 from spdm_bench.request import Request
-from spdm_bench.settings import FILE_SETTINGS, SWEPT_NUMBERS, Settings, as_text
+from spdm_bench.settings import PATH_SETTINGS, SWEPT_NUMBERS, Settings, as_text
 from spdm_bench.suites import custom
 from spdm_bench.suites.custom import Command, Definition, FioJob, Reading, Table
 
@@ -30,6 +30,7 @@ class Experiment(Table):
     rounds: StrictInt | None = None
     scale: StrictFloat | None = None
     repetitions: StrictInt | None = None
+    host_only: bool | None = None
     settings: dict[str, Any] = Field(default_factory=dict)
     fio: tuple[FioJob, ...] = Field(default=(), max_length=MOST_OWN_CASES)
     command: tuple[Command, ...] = Field(default=(), max_length=MOST_OWN_CASES)
@@ -62,7 +63,7 @@ def load_experiment(path: Path) -> Request:
         cases += tuple(each.name for each in own)
     if own and (suites or not cases):
         suites += (custom.NAME,)
-    plain = {"label", "profile", "modes", "rounds", "scale", "repetitions"}
+    plain = {"label", "profile", "modes", "rounds", "scale", "repetitions", "host_only"}
     return Request(
         suites=suites,
         cases=cases,
@@ -94,7 +95,7 @@ def _setting(key: str, value: object, folder: Path) -> str:
     values = value if isinstance(value, list) else [value]
     if not values or not all(isinstance(each, str | int | float) for each in values):
         raise InputError(f"settings.{key} must be a text, a number, true or false")
-    if key in FILE_SETTINGS and value:
+    if key in PATH_SETTINGS and value:
         return str(value) if str(value).startswith("~") else str(folder / str(value))
     if key == "nic_offloads" and isinstance(value, bool):
         return "on" if value else "off"

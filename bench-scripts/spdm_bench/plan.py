@@ -3,7 +3,7 @@
 import random
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -18,7 +18,7 @@ from spdm_bench.suites import DEFAULT_CASES, DEFAULT_SUITES, SUITES
 from spdm_bench.sweep import Variant
 from spdm_bench.workload import Case, Effort, Suite
 
-__all__ = ["PROFILES", "Plan", "Profile", "balanced_orders", "make_plan"]
+__all__ = ["PROFILES", "Plan", "Profile", "balanced_orders", "make_plan", "without_tools"]
 
 MOST_ROUNDS = 1000
 MOST_REPETITIONS = 1000
@@ -45,6 +45,12 @@ class Plan:
     chosen_repetitions: int | None = None
     shard: str = ""
     """K/N to take only every Nth round, from round K."""
+    named_cases: tuple[str, ...] = ()
+    """Those that the user asked for by name, which are never left out."""
+
+    @property
+    def needs_guest(self) -> bool:
+        return not all(case.on_host for case in self.cases)
 
     @property
     def round_numbers(self) -> range:
@@ -83,7 +89,8 @@ class Plan:
 
     def boots_of(self, arm: Arm) -> int:
         """In a round: one, unless some of its cases need a guest of another kind."""
-        return len(list(groupby(self.cases_of(arm), lambda case: case.guest)))
+        sites = groupby(self.cases_of(arm), lambda case: case.site)
+        return sum(not next(cases).on_host for _, cases in sites)
 
     @property
     def case_seconds(self) -> float:
@@ -127,6 +134,7 @@ def make_plan(
     repetitions: int | None = None,
     shard: str = "",
     own_suite: Suite | None = None,
+    host_only: bool = False,
 ) -> Plan:
     """Empty `suites`, `cases` and `modes` mean the defaults."""
     defaults = PROFILES[check_choice("profile", profile, PROFILES)]
@@ -144,6 +152,11 @@ def make_plan(
     _check_shard(shard, rounds)
     known = SUITES | ({own_suite.name: own_suite} if own_suite else {})
     chosen_cases = _select_cases(known, defaults, suites, cases)
+    if host_only:
+        chosen_cases = _on_host(chosen_cases, named=cases)
+    if not modes and not defaults.modes:
+        usual = (known[case.info.suite].usual_modes or MODES for case in chosen_cases)
+        chosen_modes = _in_order("mode", [mode for each in usual for mode in each], list(MODES))
     has_disk = any(case.info.suite == "disk" for case in chosen_cases)
     asked = Plan(
         label=label,
@@ -156,10 +169,27 @@ def make_plan(
         variants=tuple(variants),
         chosen_repetitions=repetitions,
         shard=shard,
+        named_cases=tuple(cases),
     )
-    plan = _without_absent_cases(asked, named=cases)
+    plan = _without_absent_cases(asked)
     _check_repetitions(plan)
     return replace(plan, rounds=balanced_orders(list(plan.arms), rounds, settings.seed))
+
+
+def without_tools(plan: Plan, missing: Collection[str]) -> tuple[Plan, list[str]]:
+    """Leave out the cases that need one of these, and say which. Refuse a named one."""
+    lacking: defaultdict[str, list[str]] = defaultdict(list)
+    for case in plan.cases:
+        if tools := [tool for tool in case.tools_for(plan.settings) if tool in missing]:
+            lacking[" or ".join(tools)].append(case.info.name)
+    lacks = [f"{', '.join(names)}: the guest has no {tools}" for tools, names in lacking.items()]
+    left_out = {name for names in lacking.values() for name in names}
+    kept = tuple(case for case in plan.cases if case.info.name not in left_out)
+    if not kept or left_out & set(plan.named_cases):
+        raise InputError(f"cannot measure {'; '.join(lacks)}")
+    smaller = _without_absent_cases(replace(plan, cases=kept))
+    orders = balanced_orders(list(smaller.arms), len(plan.rounds), plan.settings.seed)
+    return replace(smaller, rounds=orders), lacks
 
 
 def balanced_orders(modes: Sequence[str], rounds: int, seed: int) -> tuple[tuple[str, ...], ...]:
@@ -178,11 +208,21 @@ def balanced_orders(modes: Sequence[str], rounds: int, seed: int) -> tuple[tuple
     return tuple(orders)
 
 
-def _without_absent_cases(plan: Plan, named: Sequence[str]) -> Plan:
+def _on_host(cases: Sequence[Case], named: Sequence[str]) -> tuple[Case, ...]:
+    kept = tuple(case for case in cases if case.on_host)
+    if not kept or (named and len(kept) < len(cases)):
+        name = next(case.info.name for case in cases if not case.on_host)
+        raise InputError(
+            f"--host-only: case {name} needs a guest. Suites crypto and tpm have some that do not"
+        )
+    return kept
+
+
+def _without_absent_cases(plan: Plan) -> Plan:
     """Leave out the cases that no arm has, and the modes that have none. Refuse a named one."""
     present = {name for arm in plan.arms.values() for name in arm.cases}
     for case in plan.cases:
-        if case.info.name not in present and (case.info.name in named or not present):
+        if case.info.name not in present and (case.info.name in plan.named_cases or not present):
             reason = case.absence(plan.modes[-1], plan.settings)
             raise InputError(f"case {case.info.name} cannot be measured: {reason}")
     return replace(

@@ -1,27 +1,34 @@
 """Describes where a run came from, without naming the host or its folders."""
 
+import json
 import os
 import platform
 import re
 import subprocess
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import distribution
 from pathlib import Path
 
 import psutil
 
-from spdm_bench.build import Artifacts, cache_dir
+from spdm_bench.build import Artifacts, HostPrograms, cache_dir
 from spdm_bench.build.layout import PROJECT
 from spdm_bench.credentials import credentials_for, fingerprints
 from spdm_bench.plan import Plan
-from spdm_bench.results import Manifest
-from spdm_bench.settings import FILE_SETTINGS
+from spdm_bench.results import NO_ACCELERATOR, Manifest
+from spdm_bench.settings import PATH_SETTINGS
 from spdm_bench.suites import SUITES
 
 SUPPLIED = "(supplied)"
 
 
-def make_manifest(plan: Plan, artifacts: Artifacts, accelerator_reason: str) -> Manifest:
+def make_manifest(
+    plan: Plan,
+    artifacts: Artifacts | HostPrograms,
+    accelerator_reason: str,
+    guest_tools: Mapping[str, str] | None = None,
+) -> Manifest:
     suites = [s for s in SUITES.values() if any(case.info.suite == s.name for case in plan.cases)]
     return Manifest(
         label=plan.label,
@@ -41,14 +48,16 @@ def make_manifest(plan: Plan, artifacts: Artifacts, accelerator_reason: str) -> 
         certificates={
             variant: fingerprints(credentials_for(settings))
             for variant, settings in plan.settings_by_variant.items()
+            if plan.needs_guest
         },
         seed=plan.settings.seed,
-        accelerator=plan.settings.accelerator,
+        accelerator=plan.settings.accelerator if plan.needs_guest else NO_ACCELERATOR,
         accelerator_reason=accelerator_reason,
         host=describe_host(),
         project=_describe_project(),
         versions=artifacts.versions,
         binaries=artifacts.digest,
+        guest_tools=dict(guest_tools or {}),
     )
 
 
@@ -57,7 +66,7 @@ def describe_settings(plan: Plan) -> dict[str, bool | int | float | str]:
     settings = plan.settings.model_dump()
     for key in plan.variants[0].values:
         settings[key] = ",".join(dict.fromkeys(variant.values[key] for variant in plan.variants))
-    return settings | {key: SUPPLIED for key in FILE_SETTINGS if settings[key]}
+    return settings | {key: SUPPLIED for key in PATH_SETTINGS if settings[key]}
 
 
 def describe_host() -> dict[str, int | str]:
@@ -91,7 +100,12 @@ def without_host_paths(message: str, run_folder: Path) -> str:
 
 
 def _describe_project() -> dict[str, bool | str]:
-    project: dict[str, bool | str] = {"version": version("spdm-bench")}
+    installed = distribution("spdm-bench")
+    project: dict[str, bool | str] = {"version": installed.version}
+    # pip notes the commit of a git URL.
+    origin = json.loads(installed.read_text("direct_url.json") or "{}")
+    if "vcs_info" in origin:
+        project |= {"commit": origin["vcs_info"]["commit_id"], "modified": False}
     if (PROJECT / ".git").exists():
         commit = _git("rev-parse", "HEAD")
         if commit:

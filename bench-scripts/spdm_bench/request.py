@@ -6,7 +6,7 @@ from typing import Any
 from spdm_bench.plan import MOST_REPETITIONS, Plan, make_plan
 from spdm_bench.provenance import SUPPLIED
 from spdm_bench.results import Manifest
-from spdm_bench.settings import FILE_SETTINGS, as_text
+from spdm_bench.settings import PATH_SETTINGS, as_text
 from spdm_bench.suites.custom import Definition, custom_suite, parse_definition
 from spdm_bench.sweep import parse_sweep
 
@@ -24,6 +24,7 @@ class Request:
     repetitions: int | None = None
     label: str | None = None
     shard: str | None = None
+    host_only: bool | None = None
     assignments: tuple[str, ...] = ()
     definitions: tuple[Definition, ...] = ()
     """Of the user's own cases."""
@@ -44,7 +45,7 @@ class Request:
             assignments=tuple(
                 f"{key}={as_text(value)}"
                 for key, value in manifest.settings.items()
-                if not (key in FILE_SETTINGS and value == SUPPLIED)
+                if not (key in PATH_SETTINGS and value == SUPPLIED)
             ),
             definitions=tuple(
                 parse_definition(case.definition) for case in manifest.cases if case.definition

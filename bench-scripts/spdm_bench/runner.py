@@ -4,15 +4,16 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Container, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from itertools import count
+from itertools import count, groupby
 from pathlib import Path
 
 from spdm_bench.cipher_trials import measure_rates
 from spdm_bench.counters import Device, LinkStatus, Traffic
 from spdm_bench.errors import BenchError
+from spdm_bench.host import Host
 from spdm_bench.host_load import LoadReading
 from spdm_bench.machine import GuestLostError, Machine
 from spdm_bench.modes import BASELINE
@@ -62,6 +63,8 @@ class Runner:
     on_sample: Callable[[Sample], None] = lambda sample: None
     on_warning: Callable[[str], None] = lambda warning: None
     host: str = ""
+    new_host: Callable[[Path], Host] | None = None
+    """Takes a folder for the logs. For a plan that has cases on the host."""
 
     def run(self) -> None:
         """Take the samples that the folder lacks."""
@@ -83,34 +86,42 @@ class Runner:
         """Take one sample of each case. Losing the guest costs one job; the rest boot anew."""
         pending = deque(jobs_of(cases))
         step = f"round {number}/{len(self.plan.rounds)}, {arm.name}"
-        machines = self.new_machine
-        new_machine = machines[arm.variant] if isinstance(machines, Mapping) else machines
         stem = re.sub(r" \w+=", "-", arm.name)
         folders = (Path(RAW, f"round-{number}", f"{stem}-boot-{boot}") for boot in count(1))
         while pending:
             logs = next(each for each in folders if not (self.folder.path / each).exists())
             self.on_step(f"{step}: booting")
+            jobs = list(next(groupby(pending, lambda job: job[0].site))[1])
             with ExitStack() as stack:
-                guest = pending[0][0].guest
                 try:
-                    usual = new_machine(arm.mode, self.folder.path / logs)
-                    machine = stack.enter_context(guest(usual) if guest else usual)
+                    place = stack.enter_context(self._place(jobs[0][0], arm, logs))
                 except BenchError as error:
-                    for job in pending:
+                    for job in jobs:
                         self._store(number, arm, job, logs, Outcome(f"boot failed: {error}"))
-                    return
-                while pending and pending[0][0].guest == guest:
-                    job = pending.popleft()
-                    name = job[0].job_name
-                    self.on_step(f"{step}: {name}")
-                    outcome = _measure_with_retries(self._trial(machine, name, arm.mode), job)
-                    self._store(number, arm, job, logs, outcome)
+                        pending.popleft()
+                    continue
+                for job in jobs:
+                    self.on_step(f"{step}: {job[0].job_name}")
+                    outcome = _measure_with_retries(self._trial(place, job, arm.mode), job)
+                    self._store(number, arm, pending.popleft(), logs, outcome)
                     if outcome.guest_lost:
                         break
 
-    def _trial(self, machine: Machine, name: str, mode: str) -> Trial:
-        plan = self.plan
-        return Trial(machine, name, plan.case_seconds, plan.repetitions, mode, plan.data_mib)
+    def _place(self, case: Case, arm: Arm, logs: Path) -> AbstractContextManager[Machine | Host]:
+        log_dir = self.folder.path / logs
+        log_dir.mkdir(parents=True)
+        if case.on_host:
+            assert self.new_host is not None
+            return nullcontext(self.new_host(log_dir))
+        machines = self.new_machine
+        new_machine = machines[arm.variant] if isinstance(machines, Mapping) else machines
+        usual = new_machine(arm.mode, log_dir)
+        return case.guest(usual) if case.guest else usual
+
+    def _trial(self, place: Machine | Host, job: Sequence[Case], mode: str) -> Trial:
+        plan, names = self.plan, [case.info.name for case in job]
+        amounts = plan.case_seconds, plan.repetitions, mode, plan.data_mib
+        return Trial(place, job[0].job_name, *amounts, cases=names)
 
     def _store(
         self, number: int, arm: Arm, job: Sequence[Case], logs: Path, outcome: Outcome
@@ -141,6 +152,8 @@ class Runner:
                 counters=outcome.counters | measured.counters,
                 traffic=measured.traffic,
                 cipher_rates=outcome.cipher_rates,
+                facts=measured.facts,
+                window=measured.window,
             )
             samples.append(sample)
         self.folder.append(*samples)

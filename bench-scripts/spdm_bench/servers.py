@@ -45,15 +45,16 @@ def host_server(
 
 
 @contextmanager
-def forwarded_port(machine: Machine, guest_port: int) -> Iterator[int]:
-    """Give a TCP port on the host's loopback that leads to the guest's until the block ends."""
+def forwarded_port(machine: Machine, guest_port: int, protocol: str = "tcp") -> Iterator[int]:
+    """Give a port on the host's loopback that leads to the guest's until the block ends."""
 
     def monitor(line: str) -> str:
         return str(machine.qmp("human-monitor-command", **{"command-line": line}))
 
     for _ in range(ATTEMPTS):
         port = free_port()
-        complaint = monitor(f"hostfwd_add tcp:{LOOPBACK}:{port}-{GUEST_ADDRESS}:{guest_port}")
+        rule = f"{protocol}:{LOOPBACK}:{port}"
+        complaint = monitor(f"hostfwd_add {rule}-{GUEST_ADDRESS}:{guest_port}")
         if not complaint:
             break
     else:
@@ -61,7 +62,7 @@ def forwarded_port(machine: Machine, guest_port: int) -> Iterator[int]:
     try:
         yield port
     finally:
-        monitor(f"hostfwd_remove tcp:{LOOPBACK}:{port}")
+        monitor(f"hostfwd_remove {rule}")
 
 
 def _wait_until_listening(server: subprocess.Popen[bytes], port: int) -> bool:

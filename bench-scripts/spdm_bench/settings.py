@@ -1,6 +1,9 @@
 """What `--set KEY=VALUE` can change. Within a run, every mode gets the same settings."""
 
+import os
+import stat
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import (
@@ -33,6 +36,8 @@ FILE_SETTINGS = (
     *("guest_chain", "guest_key", "guest_root"),
     "psk_file",
 )
+# A manifest leaves out their values, and an experiment file has them relative to itself.
+PATH_SETTINGS = (*FILE_SETTINGS, "guest")
 ENGINE_SETTINGS = ("engine_rate", "engine_latency_us")
 SWEPT_NUMBERS = ("record_kib", *ENGINE_SETTINGS)
 
@@ -80,6 +85,13 @@ class Settings(BaseModel):
     )
     nic_offloads: Literal["on", "off"] = Field(
         default="on", description="the NIC's checksum and segmentation offloads"
+    )
+    guest: str = Field(
+        default="",
+        description="a folder with a bzImage and a rootfs.ext4; empty is the built guest",
+    )
+    tpm_device: str = Field(
+        default="", description="a real TPM for suite tpm to measure too, such as /dev/tpmrm0"
     )
     seed: int = Field(
         default=1, ge=0, le=2**31 - 1, description="decides the order of modes and fio's offsets"
@@ -161,10 +173,27 @@ class Settings(BaseModel):
     def _check_medium(cls, name: str) -> str:
         return check_choice("medium", name.strip().lower(), MEDIA)
 
-    @field_validator(*FILE_SETTINGS, mode="before")
+    @field_validator(*PATH_SETTINGS, mode="before")
     @classmethod
     def _accept_paths(cls, value: object) -> str:
         return str(value)
+
+    @field_validator("tpm_device")
+    @classmethod
+    def _check_tpm(cls, path: str) -> str:
+        """A TPM's commands would be written into any other file or device."""
+        if not path:
+            return path
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            raise ValueError(str(error.strerror)) from None
+        kind = f"/sys/dev/char/{os.major(status.st_rdev)}:{os.minor(status.st_rdev)}/subsystem"
+        if not stat.S_ISCHR(status.st_mode) or Path(kind).resolve().name not in ("tpm", "tpmrm"):
+            raise ValueError("It is not a TPM's device")
+        if not os.access(path, os.R_OK | os.W_OK):
+            raise ValueError("This user may not open it. On Debian, group tss may")
+        return path
 
     @field_validator("device_firmware", "reference_firmware")
     @classmethod

@@ -75,6 +75,19 @@ def summarise(run: Run) -> list[Row]:
     ]
 
 
+def ratio_between(samples: Sequence[Sample], *sides: tuple[str, str, str]) -> Estimate | None:
+    """Of two sides, each a case, an arm and a metric: the first over the second, round by round."""
+    first, second = (
+        {
+            s.round: s.values[metric]
+            for s in samples
+            if (s.case, s.arm) == (case, arm) and metric in s.values
+        }
+        for case, arm, metric in sides
+    )
+    return _ratio(_paired(first, second))
+
+
 def serial_bound(baseline: float, rates: CipherRates, unit: str) -> float:
     """The throughput if each byte costs the baseline's time, then each end's cipher in turn."""
     return 1 / (1 / baseline + RATE_UNITS[unit] * (1 / rates.guest + 1 / rates.device))

@@ -4,20 +4,21 @@ import json
 import math
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from spdm_bench.counters import Device, LinkStatus
 from spdm_bench.errors import BenchError
+from spdm_bench.host import Host
 from spdm_bench.machine import CommandResult, Machine
 from spdm_bench.modes import BASELINE
 from spdm_bench.path_check import Traffic
 from spdm_bench.processes import last_line
-from spdm_bench.results import CaseInfo, Layout
+from spdm_bench.results import CaseInfo, Layout, Window
 from spdm_bench.settings import Settings
 
 # A JSON string, or C's spelling of a number that JSON does not have.
@@ -63,13 +64,15 @@ class Measurement:
     """How many the values are the mean of."""
     counters: dict[Device, LinkStatus] = field(default_factory=dict)
     """Of a device whose requester is the tool itself, and which the suite has checked."""
+    facts: dict[str, str] = field(default_factory=dict)
+    window: Window | None = None
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The turn of a case, or of a shared run, on a running machine."""
+    """The turn of a case, or of a shared run, in a running guest or on the host."""
 
-    machine: Machine
+    place: Machine | Host
     name: str
     seconds: float
     repetitions: int = 1
@@ -79,18 +82,27 @@ class Trial:
     data_mib: int = 16
     """For a tool that moves an amount of data."""
     attempt: int = 1
+    cases: Collection[str] = ()
+    """Those that a shared run must measure."""
+
+    @property
+    def machine(self) -> Machine:
+        """For a case that is not `on_host`."""
+        return cast(Machine, self.place)
+
+    def on_host(self) -> "Trial":
+        """For a guest's case whose tool runs on the host."""
+        return replace(self, place=Host(self.place.settings, self.place.log_dir))
 
     def log_path(self, kind: str) -> Path:
         retry = f".attempt-{self.attempt}" if self.attempt > 1 else ""
-        return self.machine.log_dir / f"{self.name}{retry}.{kind}"
+        return self.place.log_dir / f"{self.name}{retry}.{kind}"
 
     def run_tool(self, command: Sequence[str], seconds: float | None = None) -> CommandResult:
         """Run a program that should end within `seconds`, and keep its command line and output."""
         line = shlex.join(command)
         self.log_path("command").write_text(line + "\n")
-        result = self.machine.run(
-            line, (seconds or self.seconds) + self.machine.settings.case_timeout
-        )
+        result = self.place.run(line, (seconds or self.seconds) + self.place.settings.case_timeout)
         self.log_path("stdout").write_text(result.stdout)
         if result.stderr:
             self.log_path("stderr").write_text(result.stderr)
@@ -124,8 +136,22 @@ class Case:
     """False where more than the ciphers limits a throughput, or where it is too brief."""
     is_long: bool = False
     """Whether only a profile with long cases has it, unless it is named."""
-    guest: Callable[[Machine], Machine] | None = None
-    """Makes the machine that it needs from the run's usual one, before either has booted."""
+    guest: Callable[[Machine], AbstractContextManager[Machine]] | None = None
+    """Boots what it needs in place of the run's usual machine, which has not booted."""
+    on_host: bool = False
+    """Whether it needs no guest."""
+    tools: tuple[str, ...] | Callable[[Settings], tuple[str, ...]] = ()
+    """The guest's programs that it runs, apart from a shell's usual ones."""
+    needs_layer: bool = False
+    """Whether it uses a program of the extra layer, in the guest or beside it."""
+
+    def tools_for(self, settings: Settings) -> tuple[str, ...]:
+        return self.tools(settings) if callable(self.tools) else self.tools
+
+    @property
+    def site(self) -> object:
+        """Neighbouring cases with equal sites share a boot."""
+        return self.on_host, self.guest
 
     @property
     def shared_run(self) -> SharedRun | None:
@@ -152,6 +178,13 @@ class Suite:
     description: str
     cases: tuple[Case, ...]
     layout: Layout | None = None
+    usual_modes: tuple[str, ...] = ()
+    """For a run that names none. Empty for all."""
+
+
+def only_in(home: str) -> Callable[[str, Settings], str | None]:
+    """The `absence` of a standalone case."""
+    return lambda mode, settings: None if mode == home else f"it is measured in mode {home} alone"
 
 
 def jobs_of(cases: Iterable[Case]) -> list[list[Case]]:

@@ -1,19 +1,17 @@
 """Fetches and builds QEMU, the guest's kernel and its root file system, in a cache."""
 
-from spdm_bench.build.debian import missing_packages
+from spdm_bench.build.artifacts import Artifacts, HostPrograms
 from spdm_bench.build.layout import cache_dir, is_debug
-from spdm_bench.build.pipeline import (
-    Artifacts,
-    build_status,
-    ensure_built,
-    last_built,
-)
+from spdm_bench.build.packages import missing_packages
+from spdm_bench.build.targets import build_status, ensure_built, ensure_host_programs, last_built
 
 __all__ = [
     "Artifacts",
+    "HostPrograms",
     "build_status",
     "cache_dir",
     "ensure_built",
+    "ensure_host_programs",
     "is_debug",
     "last_built",
     "missing_packages",

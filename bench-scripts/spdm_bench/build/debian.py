@@ -1,9 +1,12 @@
 """Downloads from Debian through a private apt state. apt verifies every file."""
 
 import os
+import re
+import shutil
 import subprocess
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from spdm_bench.build.layout import cache_dir
 from spdm_bench.build.steps import Job, Result, Step, made
@@ -12,35 +15,45 @@ from spdm_bench.errors import BenchError
 
 SUITE = "trixie"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+HOST_SUITES = ("bookworm", "trixie", "forky", "oldstable", "stable", "testing", "unstable", "sid")
 
 
 def _output(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def missing_packages() -> list[str]:
-    """The host packages that the build needs and the machine lacks."""
-    wanted = Path(__file__).with_name("debian-packages.txt").read_text().split()
-    states = _output("dpkg-query", "-W", "-f", "${Package} ${db:Status-Status}\n").splitlines()
-    return [package for package in wanted if f"{package} installed" not in states]
-
-
-def _mirror() -> str:
+def mirror() -> str:
+    if not shutil.which("apt-get"):
+        raise BenchError("the build fetches its sources with apt-get, which is not installed")
+    listing = ("apt-get", "indextargets", "--format")
     mirrors = (
-        os.environ.get("SPDM_BENCH_MIRROR")
-        or _output("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian")
+        os.environ.get("SPDM_BENCH_MIRROR") or _output(*listing, "$(REPO_URI)", "Label: Debian")
     ).split()
     if not mirrors:
-        raise BenchError("apt knows no Debian mirror: run apt-get update, or set SPDM_BENCH_MIRROR")
+        # Labels come from lists that only root can fetch, and container images delete them.
+        lines = _output(*listing, "$(REPO_URI) $(RELEASE)", "--no-release-info", "Component: main")
+        sources = (line.split() for line in lines.splitlines())
+        mirrors = [source[0] for source in sources if source[-1] in HOST_SUITES]
+    if not mirrors:
+        raise BenchError("apt knows no Debian mirror. Set SPDM_BENCH_MIRROR to the URL of one")
     return mirrors[0]
+
+
+def without_password(url: str) -> str:
+    parts = urlsplit(url)
+    return url.replace(parts.netloc, parts.netloc.rpartition("@")[2], 1)
 
 
 def _state() -> Path:
     return cache_dir() / "apt"
 
 
-def _apt_get(job: Job, *arguments: str, cwd: Path | None = None) -> None:
-    job.run("apt-get", "-q", "-y", "-c", _state() / "apt.conf", *arguments, cwd=cwd)
+def _apt_get() -> tuple[str | Path, ...]:
+    return "apt-get", "-q", "-y", "-c", _state() / "apt.conf"
+
+
+def _fetch(job: Job, what: str, *arguments: str, cwd: Path | None = None) -> None:
+    job.download(f"{what} from {without_password(mirror())}", *_apt_get(), *arguments, cwd=cwd)
 
 
 def update_index(job: Job) -> None:
@@ -48,10 +61,10 @@ def update_index(job: Job) -> None:
     for folder in ("lists/partial", "cache/archives/partial", "empty"):
         (state / folder).mkdir(parents=True, exist_ok=True)
     (state / "status").touch()
-    mirror = _mirror()
+    url, keyring = mirror(), os.environ.get("SPDM_BENCH_KEYRING") or KEYRING
     (state / "sources.list").write_text(
-        f"deb [signed-by={KEYRING} arch=amd64 target=Packages] {mirror} {SUITE} main\n"
-        f"deb-src [signed-by={KEYRING} target=Sources] {mirror} {SUITE} main\n"
+        f"deb [signed-by={keyring} arch=amd64 target=Packages] {url} {SUITE} main\n"
+        f"deb-src [signed-by={keyring} target=Sources] {url} {SUITE} main\n"
     )
     # The system's settings (a proxy, say) still apply, but its state and its hooks do not.
     (state / "apt.conf").write_text(
@@ -67,12 +80,12 @@ def update_index(job: Job) -> None:
         'APT::Default-Release "";\n'
         'APT::Sandbox::User "root";\n'
         'APT::Update::Error-Mode "any";\n'
-        'Acquire::Retries "3";\n'
+        'Acquire::Retries "1";\n'
         "#clear APT::Update::Pre-Invoke;\n"
         "#clear APT::Update::Post-Invoke;\n"
         "#clear APT::Update::Post-Invoke-Success;\n"
     )
-    _apt_get(job, "update")
+    _fetch(job, f"the package lists of Debian {SUITE}", "update")
 
 
 def download_source(job: Job, package: str, folder: Path) -> tuple[Path, Path]:
@@ -80,19 +93,22 @@ def download_source(job: Job, package: str, folder: Path) -> tuple[Path, Path]:
     update_index(job)
     # The two parts are asked for by name because mirrors do not always keep the .dsc.
     for part in ("--tar-only", "--diff-only"):
-        _apt_get(job, "source", "--download-only", "--only-source", part, package, cwd=folder)
+        options = ("--download-only", "--only-source", part)
+        _fetch(job, f"source package {package}", "source", *options, package, cwd=folder)
     return next(folder.glob("*.orig.tar.*")), next(folder.glob("*.debian.tar.*"))
 
 
-def download_binaries(
-    job: Job, packages: tuple[str, ...], folder: Path, *, dependencies: bool = False
-) -> list[Path]:
+def closure(job: Job, packages: Iterable[str]) -> list[str]:
+    """These packages, and all that they depend on."""
     update_index(job)
-    if dependencies:
-        options = ("--download-only", "--no-install-recommends", f"-oDir::Cache::archives={folder}")
-        _apt_get(job, "install", *options, *packages)
-    else:
-        _apt_get(job, "download", *packages, cwd=folder)
+    plan = _output(*_apt_get(), "install", "--simulate", "--no-install-recommends", *packages)
+    return re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
+
+
+def download_binaries(job: Job, packages: Sequence[str], folder: Path) -> list[Path]:
+    update_index(job)
+    what = f"{len(packages)} packages" if len(packages) > 2 else " and ".join(packages)
+    _fetch(job, what, "download", *packages, cwd=folder)
     return sorted(folder.glob("*.deb"))
 
 
@@ -106,15 +122,16 @@ def describe_binary(archive: Path) -> tuple[str, dict[str, str]]:
     }
 
 
+def unpack(job: Job, archives: Sequence[Path], tree: Path) -> Result:
+    """Unpack binary packages into one tree, running none of their scripts."""
+    for archive in archives:
+        job.run("dpkg-deb", "--extract", archive, tree)
+    return made(tree, versions=dict(describe_binary(archive) for archive in archives))
+
+
 def unpack_step(name: str, title: str, packages: tuple[str, ...], *, dependencies: bool) -> Step:
-    """A step that unpacks binary packages into one tree, running none of their scripts."""
+    def fetch(job: Job) -> Result:
+        names = closure(job, packages) if dependencies else packages
+        return unpack(job, download_binaries(job, names, job.scratch), job.products / "tree")
 
-    def unpack(job: Job) -> Result:
-        tree = job.products / "tree"
-        archives = download_binaries(job, packages, job.scratch, dependencies=dependencies)
-        versions = dict(describe_binary(archive) for archive in archives)
-        for archive in archives:
-            job.run("dpkg-deb", "--extract", archive, tree)
-        return made(tree, versions=versions)
-
-    return Step(name, title, (SUITE, *packages), unpack, downloads=True)
+    return Step(name, title, (SUITE, *packages), fetch, downloads=True)

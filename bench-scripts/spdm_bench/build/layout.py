@@ -8,7 +8,9 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-PROJECT = Path(__file__).resolve().parents[3]
+# A wheel carries the checkout's patches, C and guest files, in the same layout, in this folder.
+_PACKAGED = Path(__file__).resolve().parents[1] / "project"
+PROJECT = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).resolve().parents[3]
 
 _inner_cache = ContextVar("inner_cache", default="")
 

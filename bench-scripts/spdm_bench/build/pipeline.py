@@ -1,68 +1,23 @@
-"""Runs the steps that are out of date, and names what they made."""
+"""Runs the steps that are out of date."""
 
 import fcntl
-import hashlib
 import json
-import os
 import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from rich.console import Console
 
-from spdm_bench.build import kernel, offline_resolver, qemu, request_program, rng_program, rootfs
 from spdm_bench.build.layout import cache_dir
-from spdm_bench.build.steps import Result, Step, made_path, write_atomically
-from spdm_bench.build.upstream import UPSTREAMS
-from spdm_bench.errors import BenchError, InputError
+from spdm_bench.build.steps import Result, Step, write_atomically
+from spdm_bench.errors import InputError
 
+LOCK = "build.lock"
+RECORD = "built.json"
 # A run that began before a rebuild goes on booting the products that it began with.
 KEEP_UNUSED_SECONDS = 2 * 24 * 3600
-
-
-@dataclass(frozen=True)
-class Artifacts:
-    qemu: Path
-    firmware: Path
-    kernel: Path
-    rootfs: Path
-    versions: dict[str, dict[str, str]]
-    digest: str
-    serve: Path = Path("spdm-serve")
-    guest_tools: Path = Path("guest-tools")
-    """The guest's packages, unpacked. The host runs its servers from there."""
-    resolver: Path = offline_resolver.LIBRARY
-
-
-def _steps() -> list[Step]:
-    sources = [upstream.step() for upstream in UPSTREAMS]
-    parts = (offline_resolver, request_program, rng_program, rootfs, qemu, kernel)
-    return [*sources, *(step for part in parts for step in part.steps())]
-
-
-def _artifacts(results: Mapping[str, Result]) -> Artifacts:
-    versions = {
-        name: version
-        for result in results.values()
-        for name, version in result.get("versions", {}).items()
-    }
-    checksums = [results[name]["sha256"] for name in ("qemu", "kernel", "rootfs")]
-    # An earlier release's build has none.
-    resolver = results.get(offline_resolver.STEP)
-    return Artifacts(
-        qemu=made_path(results["qemu"]),
-        firmware=made_path(results["firmware"]),
-        kernel=made_path(results["kernel"]),
-        rootfs=made_path(results["rootfs"]),
-        versions=versions,
-        digest=hashlib.sha256(json.dumps([checksums, versions]).encode()).hexdigest(),
-        serve=made_path(results["responder"], -1),
-        guest_tools=made_path(results["guest-packages"]),
-        resolver=made_path(resolver) if resolver else offline_resolver.LIBRARY,
-    )
 
 
 @contextmanager
@@ -74,7 +29,7 @@ def build_lock(cache: Path, console: Console) -> Iterator[int]:
         )
     try:
         cache.mkdir(parents=True, exist_ok=True)
-        lock = (cache / "build.lock").open("w")
+        lock = (cache / LOCK).open("w")
     except OSError as error:
         raise InputError(f"cannot use {cache} as the build cache: {error.strerror}") from error
     with lock:
@@ -101,32 +56,23 @@ def run_steps(steps: Sequence[Step], console: Console, *, refresh: bool) -> dict
         for step in steps:
             result = None if refresh and step.downloads else step.current_result(results)
             results[step.name] = result or step.execute(results, console, lock_fd)
-        write_atomically(cache_dir() / "built.json", json.dumps(results))
-        _prune(results)
+        # Steps that this command does not need keep their products.
+        kept = last_results() | results
+        write_atomically(cache_dir() / RECORD, json.dumps(kept))
+        _prune(kept)
     return results
 
 
-def ensure_built(console: Console, *, refresh: bool = False) -> Artifacts:
-    """Build whatever is out of date. With `refresh`, download from Debian again."""
-    if os.environ.get("SPDM_BENCH_NO_BUILD"):
-        artifacts = last_built()
-        if artifacts is None:
-            raise BenchError("SPDM_BENCH_NO_BUILD is set, but nothing has been built")
-        return artifacts
-    return _artifacts(run_steps(_steps(), console, refresh=refresh))
+def last_results() -> dict[str, Result]:
+    """By step, from the last complete build that had it."""
+    record = cache_dir() / RECORD
+    return dict(json.loads(record.read_text())) if record.exists() else {}
 
 
-def last_built() -> Artifacts | None:
-    """The last complete build, however old."""
-    record = cache_dir() / "built.json"
-    return _artifacts(json.loads(record.read_text())) if record.exists() else None
-
-
-def build_status() -> dict[str, bool]:
-    """Whether each step is up to date."""
+def current_results(steps: Sequence[Step]) -> dict[str, Result]:
+    """Of the steps that are up to date."""
     results: dict[str, Result] = {}
-    steps = _steps()
     for step in steps:
         if result := step.current_result(results):
             results[step.name] = result
-    return {step.name: step.name in results for step in steps}
+    return results

@@ -27,6 +27,7 @@ CONFIGURE_OPTIONS = (
     "--enable-kvm",
     "--enable-slirp",
     "--enable-gcrypt",
+    "--enable-tpm",
     "--enable-malloc-trim",
     "--disable-download",
     "--disable-debug-info",
@@ -39,7 +40,8 @@ SANITIZER_FLAGS = "-g -fsanitize=address -fno-omit-frame-pointer"
 def _install_tools(job: Job) -> Result:
     tools = cache_dir() / "tools"
     job.run(sys.executable, "-m", "venv", "--clear", tools)
-    job.run(tools / "bin/python", "-m", "pip", "install", *PYTHON_TOOLS)
+    pip = (tools / "bin/python", "-m", "pip", "install")
+    job.download(f"{', '.join(PYTHON_TOOLS)} with pip", *pip, *PYTHON_TOOLS)
     return made(tools / "bin/python")
 
 

@@ -3,6 +3,8 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from spdm_bench.build import debian, trees
@@ -32,14 +34,15 @@ def _link_applets(root: Path) -> None:
             (root / "usr/bin" / applet).symlink_to(busybox.name)
 
 
-def _build(job: Job) -> Result:
+def build_image(job: Job, packages_step: str, more_programs: Sequence[Path] = ()) -> Result:
     root = job.scratch / "root"
-    packages = made_path(job.results["guest-packages"])
+    packages = made_path(job.results[packages_step])
     shutil.copytree(packages, root, symlinks=True, copy_function=os.link)
     for folder in MERGED_FOLDERS:
         (root / folder).symlink_to(f"usr/{folder}")
     for folder in MOUNT_POINTS:
         (root / folder).mkdir(exist_ok=True)
+    (root / "var/run").symlink_to("../run")
     for name in LEFT_OUT:
         (root / name).unlink()
     _link_applets(root)
@@ -50,15 +53,15 @@ def _build(job: Job) -> Result:
         for name, path in trees.listing(source).items():
             trees.copy_if_different(path, target / name)
     programs = [job.results[step] for step in PROGRAM_STEPS]
-    for program in map(made_path, programs):
+    for program in (*map(made_path, programs), *more_programs):
         trees.copy_if_different(program, root / "usr/bin" / program.name)
 
     image = job.products / "rootfs.ext4"
     job.run("/sbin/mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, image, IMAGE_SIZE)
-    return made(image, sha256=_files_digest() + "".join(each["sha256"] for each in programs))
+    return made(image, sha256=files_digest() + "".join(each["sha256"] for each in programs))
 
 
-def _files_digest() -> str:
+def files_digest() -> str:
     return trees.content_digest(Path(__file__), OVERLAY, GUEST_SCRIPTS)
 
 
@@ -70,8 +73,8 @@ def steps() -> list[Step]:
         Step(
             "rootfs",
             "Building the guest image",
-            (_files_digest(),),
-            _build,
+            (files_digest(),),
+            partial(build_image, packages_step="guest-packages"),
             needs=("guest-packages", *PROGRAM_STEPS),
         ),
     ]

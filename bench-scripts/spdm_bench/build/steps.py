@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,10 +21,17 @@ from spdm_bench.errors import BenchError
 
 LOG_LINES_SHOWN = 15
 PLAIN_PROGRESS_SECONDS = 30
+RETRY_SECONDS = (2, 8)
 # A make that called us must not steer the makes that we call.
 MAKE_VARIABLES = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")
 
 Result = dict[str, Any]
+
+
+class CommandError(BenchError):
+    def __init__(self, message: str, last_lines: list[str]) -> None:
+        super().__init__(message)
+        self.last_lines = last_lines
 
 
 def parallel_jobs() -> str:
@@ -58,6 +66,7 @@ class Job:
     def run(self, *command: str | Path, cwd: Path | None = None) -> None:
         words = [str(word) for word in command]
         print(f"$ {shlex.join(words)}", file=self.log, flush=True)
+        last_lines: deque[str] = deque(maxlen=LOG_LINES_SHOWN)
         # Children hold the lock too, so that a build never starts beside a killed one's orphans.
         with subprocess.Popen(
             words,
@@ -72,12 +81,31 @@ class Job:
             try:
                 for line in process.stdout or ():
                     print(line, end="", file=self.log, flush=True)
+                    last_lines.append(line.strip())
                     self.show_progress(line.strip())
             except BaseException:
                 process.terminate()
                 raise
         if process.returncode:
-            raise BenchError(f"{Path(words[0]).name} exited with status {process.returncode}")
+            message = f"{Path(words[0]).name} exited with status {process.returncode}"
+            raise CommandError(message, list(last_lines))
+
+    def download(self, what: str, *command: str | Path, cwd: Path | None = None) -> None:
+        """Run apt or pip, and again after a pause if it fails."""
+        for pause in (*RETRY_SECONDS, None):
+            try:
+                return self.run(*command, cwd=cwd)
+            except CommandError as error:
+                if pause is None:
+                    errors = (
+                        each for each in error.last_lines if each.startswith(("E: ", "ERROR"))
+                    )
+                    raise BenchError(
+                        f"cannot download {what} in {len(RETRY_SECONDS) + 1} attempts: "
+                        f"{next(errors, error)}"
+                    ) from None
+                self.show_progress(f"The download failed. Trying again in {pause} s")
+                time.sleep(pause)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from spdm_bench.errors import BenchError
 @functools.cache
 def compiler_version() -> str:
     if not shutil.which("gcc"):
-        raise BenchError("gcc is not installed: 'make build' installs what the build needs")
+        raise BenchError("gcc is not installed")
     return subprocess.check_output(["gcc", "--version"], text=True).splitlines()[0]
 
 

@@ -34,6 +34,14 @@ def listing(tree: Path) -> dict[str, str]:
     return found
 
 
+def disk_bytes(tree: Path, counted: set[int]) -> int:
+    """The space that its files take, but for the inodes in `counted`, which gains theirs."""
+    sizes = {each.st_ino: each.st_blocks * 512 for each in map(os.lstat, listing(tree).values())}
+    size = sum(sizes[inode] for inode in sizes.keys() - counted)
+    counted.update(sizes)
+    return size
+
+
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

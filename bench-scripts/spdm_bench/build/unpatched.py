@@ -9,8 +9,9 @@ from pathlib import Path
 from rich.console import Console
 
 from spdm_bench.build import kernel, qemu, trees
+from spdm_bench.build.artifacts import Artifacts
 from spdm_bench.build.layout import cache_dir, inner_cache, object_tree, source_tree
-from spdm_bench.build.pipeline import Artifacts, build_lock, run_steps
+from spdm_bench.build.pipeline import build_lock, run_steps
 from spdm_bench.build.steps import Job, Result, Step, made, made_path
 from spdm_bench.build.toolchain import compiler_version
 from spdm_bench.errors import BenchError

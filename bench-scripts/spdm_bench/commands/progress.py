@@ -17,7 +17,7 @@ from rich.progress import (
 from spdm_bench.forecast import Forecast
 from spdm_bench.plan import Plan
 from spdm_bench.provenance import describe_settings
-from spdm_bench.results import Sample
+from spdm_bench.results import PAST_SATURATION, Sample
 from spdm_bench.settings import as_text
 
 
@@ -56,7 +56,7 @@ class Display:
             self._print(f"{head} {sample.repetitions:>9,} repetition(s)")
         elif metric.name in sample.values:
             self._print(f"{head} {sample.values[metric.name]:>9,.1f} {metric.unit}")
-        else:
+        elif sample.missing.get(metric.name) != PAST_SATURATION:
             self.warn(f"{head} not measured: {sample.missing.get(metric.name)}")
 
     def _print(self, line: str, style: str | None = None) -> None:

@@ -14,12 +14,14 @@ from spdm_bench.commands.progress import Display, displayed, print_plan, size_of
 from spdm_bench.errors import BenchError, InputError
 from spdm_bench.experiment import load_experiment
 from spdm_bench.forecast import check_disk_space, forecast
+from spdm_bench.host import Host
 from spdm_bench.likeness import differences
 from spdm_bench.plan import Plan
 from spdm_bench.preparation import check_host, prepare
 from spdm_bench.provenance import name_host
 from spdm_bench.request import Request
 from spdm_bench.results import Manifest, Run, RunFolder
+from spdm_bench.results.power_log import read_power_log
 from spdm_bench.runner import Machines, Runner
 
 RUNS = Path("runs")
@@ -54,6 +56,7 @@ def run_benchmarks(
     dry_run: bool,
     resume: bool = False,
     scheduler: str | None = None,
+    power_log: Path | None = None,
 ) -> None:
     resumed = RunFolder(out) if resume and out and RunFolder(out).is_started else None
     if resumed is None:
@@ -67,26 +70,44 @@ def run_benchmarks(
     check_disk_space(expected, out or RUNS)
     if dry_run:
         return
+    if power_log:
+        _look_at(power_log, console)
     if scheduler is not None:
-        _run_on_cluster(plan, out, console, scheduler, resume=resumed is not None)
+        _run_on_cluster(plan, out, console, scheduler, power_log, resume=resumed is not None)
         return
     prepared = prepare(plan, console)
+    plan, expected = prepared.plan, forecast(prepared.plan)
     with _opened(plan, prepared.manifest, out, console, resume=resumed is not None) as folder:
         if resumed is None:
-            console.print(f"Under TCG this takes about {expected.duration}.")
+            start = "Under TCG this" if plan.needs_guest else "This"
+            console.print(f"{start} takes about {expected.duration}.")
         else:
             _check_same_cpu(folder.load(), prepared.manifest)
-        measure_and_report(prepared.plan, folder, prepared.machines, console)
+        measure_and_report(plan, folder, prepared.machines, console, prepared.new_host, power_log)
 
 
 def measure_and_report(
-    plan: Plan, folder: RunFolder, new_machine: Machines, console: Console
+    plan: Plan,
+    folder: RunFolder,
+    new_machine: Machines,
+    console: Console,
+    new_host: Callable[[Path], Host] | None = None,
+    power_log: Path | None = None,
 ) -> None:
     def measure(display: Display) -> None:
         host = name_host() if plan.shard else ""
-        Runner(plan, folder, new_machine, display.announce, display.show, display.warn, host).run()
+        listeners = display.announce, display.show, display.warn
+        Runner(plan, folder, new_machine, *listeners, host, new_host).run()
 
-    _report_on(measure, plan, folder, console)
+    _report_on(measure, plan, folder, console, power_log)
+
+
+def _look_at(power_log: Path, console: Console) -> None:
+    """Only a warning, as the meter may not have begun, and the log can be added afterwards."""
+    try:
+        read_power_log(power_log)
+    except InputError as error:
+        console.print(f"{error}. It is read again after the run.", style="yellow", soft_wrap=True)
 
 
 def new_folder_name() -> Path:
@@ -116,7 +137,8 @@ def _opened(
             folder.mend()
         else:
             folder.create(manifest)
-        console.print(f"Using {manifest.accelerator.upper()}: {manifest.accelerator_reason}.")
+        if plan.needs_guest:
+            console.print(f"Using {manifest.accelerator.upper()}: {manifest.accelerator_reason}.")
         console.print(f"Taking {size_of(plan)} into {folder.path}", soft_wrap=True)
         if resume:
             console.print(f"Resuming after {len(stored.samples)} sample(s).")
@@ -140,7 +162,13 @@ def _check_same_cpu(run: Run, manifest: Manifest) -> None:
 
 
 def _run_on_cluster(
-    plan: Plan, out: Path | None, console: Console, address: str, *, resume: bool
+    plan: Plan,
+    out: Path | None,
+    console: Console,
+    address: str,
+    power_log: Path | None,
+    *,
+    resume: bool,
 ) -> None:
     from spdm_bench.cluster import connected
 
@@ -160,11 +188,15 @@ def _run_on_cluster(
                 for sample in cluster.measure(plan, manifest, numbers, folder):
                     display.show(sample)
 
-            _report_on(measure, plan, folder, console)
+            _report_on(measure, plan, folder, console, power_log)
 
 
 def _report_on(
-    measure: Callable[[Display], None], plan: Plan, folder: RunFolder, console: Console
+    measure: Callable[[Display], None],
+    plan: Plan,
+    folder: RunFolder,
+    console: Console,
+    power_log: Path | None,
 ) -> None:
     try:
         with displayed(plan, console, len(folder.load().samples)) as display:
@@ -179,6 +211,6 @@ def _report_on(
     # Only now, so that a refusal or a dry run does not wait for matplotlib.
     from spdm_bench.report import write_report
 
-    run = write_report(folder, console)
+    run = write_report(folder, console, power_log)
     if run.failed:
         raise BenchError(f"{len(run.failed)} of {run.planned} samples failed")

@@ -10,14 +10,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 
-from rich.console import Console
-
 from spdm_bench.build import ensure_built
 from spdm_bench.credentials import Credentials, credentials_for
 from spdm_bench.credentials.folders import ROOT
 from spdm_bench.errors import BenchError, InputError
 from spdm_bench.processes import DIES_WITH_PARENT, LOOPBACK, last_line
 from spdm_bench.settings import Settings
+from spdm_bench.terminal import new_console
 
 MOST_CLIENTS = 64
 SHUT_DOWN = 3
@@ -30,7 +29,7 @@ def serve_responder(port: int, settings: Settings) -> None:
     credentials = credentials_for(settings)
     algorithms = settings.algorithms("serve")
     with _listen(port) as listener:
-        artifacts = ensure_built(Console(stderr=True, markup=False, highlight=False))
+        artifacts = ensure_built(new_console(stderr=True))
         command = [
             str(artifacts.serve),
             *("--credentials", str(credentials.device)),

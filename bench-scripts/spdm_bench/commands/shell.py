@@ -7,8 +7,6 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from rich.console import Console
-
 from spdm_bench.build import ensure_built
 from spdm_bench.choices import check_choice
 from spdm_bench.credentials import check_machine_credentials
@@ -18,19 +16,20 @@ from spdm_bench.machine.command_line import DEVICES
 from spdm_bench.machine.memory_files import MIB, check_memory
 from spdm_bench.modes import MODES
 from spdm_bench.settings import Settings
+from spdm_bench.terminal import new_console
 
 LONGEST_SCRIPT = MIB
 WRAPPERS = "/run/bin"
 
 
-def open_shell(mode: str, settings: Settings) -> None:
+def open_shell(mode: str, settings: Settings, *, extra: bool = False) -> None:
     check_choice("mode", mode, MODES)
     check_memory(settings)
     check_machine_credentials(settings)
     script = None if sys.stdin.isatty() else _read_script()
     # Standard output is the guest's alone.
-    console = Console(stderr=True, markup=False, highlight=False)
-    artifacts = ensure_built(console)
+    console = new_console(stderr=True)
+    artifacts = ensure_built(console, guest=settings.guest, extra=extra)
     if script is None:
         console.print(
             f"Booting in mode {mode}. The disk is /dev/vda, the NIC is eth0, and the host is "

@@ -8,8 +8,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from rich.console import Console
-
 from spdm_bench.build import ensure_built
 from spdm_bench.choices import check_choice
 from spdm_bench.commands.run import new_folder_name
@@ -24,6 +22,7 @@ from spdm_bench.tamper.scenarios.impostors import Forger
 from spdm_bench.tamper.schedule import make_batches, run_batches, trials_of
 from spdm_bench.tamper.targets import DEVICES
 from spdm_bench.tamper.verdict import Row
+from spdm_bench.terminal import new_console
 
 HEADINGS = ("scenario", "device", "mode", "outcome", "what happened")
 
@@ -67,8 +66,8 @@ def _run(
     scenarios: Sequence[str], modes: Sequence[str], devices: Sequence[str], settings: Settings
 ) -> list[Row]:
     # Standard output is the results' alone.
-    console = Console(stderr=True, markup=False, highlight=False)
-    artifacts = ensure_built(console)
+    console = new_console(stderr=True)
+    artifacts = ensure_built(console, guest=settings.guest)
     with tempfile.TemporaryDirectory() as work, console.status("Preparing") as status:
         settings, _ = resolve_platform(artifacts, settings)
         batches = make_batches(scenarios, modes, devices, Forger(settings, Path(work, "forged")))
@@ -92,7 +91,7 @@ def _keep_logs(rows: Sequence[Row], logs: Path) -> list[Row]:
 
 def _print_table(rows: Sequence[Row]) -> None:
     """A row is one line however long, so that grep finds all of it."""
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console = new_console(soft_wrap=True)
     lines = [HEADINGS, *((r.scenario, _place(r), r.mode, r.outcome, r.detail) for r in rows)]
     styles = ["bold", *(None if row.is_expected else "bold red" for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -34,7 +34,7 @@ def trace_device(name: str, settings: Settings, out: Path | None, console: Conso
     RunFolder(out or new_folder_name()).check_unused()
     check_memory(settings)
     check_machine_credentials(settings)
-    artifacts = ensure_built(console)
+    artifacts = ensure_built(console, guest=settings.guest)
     with tempfile.TemporaryDirectory() as work, console.status("Booting a guest"):
         recording, failure = record(artifacts, settings, device, Path(work))
     if not recording.packets:

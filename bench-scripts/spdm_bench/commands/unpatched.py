@@ -23,6 +23,7 @@ from spdm_bench.modes import BASELINE
 from spdm_bench.plan import MOST_ROUNDS, make_plan
 from spdm_bench.provenance import describe_host, describe_settings
 from spdm_bench.settings import Settings
+from spdm_bench.terminal import new_console
 from spdm_bench.unpatched.rounds import CASES, Sample, measure_round
 from spdm_bench.unpatched.sides import SIDES, UNPATCHED
 from spdm_bench.unpatched.verdicts import INCONCLUSIVE, Comparison, compare
@@ -37,12 +38,14 @@ def compare_with_unpatched(
         raise InputError(f"--rounds must be from 1 to {MOST_ROUNDS}")
     if settings.medium != RAM:
         raise InputError(f"unpatched needs medium={RAM}: stopping a guest upsets the throttling")
+    if settings.guest:
+        raise InputError("unpatched builds its own kernel, so it cannot take another guest")
     both = {"memory_mib": 2 * settings.memory_mib, "disk_size_mib": 2 * settings.disk_size_mib}
     check_memory(settings.model_copy(update=both))
     check_machine_credentials(settings)
 
     # Standard output is the results' alone.
-    console = Console(stderr=True, markup=False, highlight=False)
+    console = new_console(stderr=True)
     ordinary = ensure_built(console)
     settings, _ = resolve_platform(ordinary, settings)
     builds = {BASELINE: ordinary, UNPATCHED: ensure_unpatched(ordinary, console)}
@@ -112,7 +115,7 @@ def _print_table(comparisons: Sequence[Comparison]) -> None:
             each.verdict,
         )
     # Wide enough that a row stays one line.
-    console = Console(markup=False, highlight=False, width=120)
+    console = new_console(width=120)
     console.print(table)
     console.print(f"\nThe ratio is {BASELINE} over {UNPATCHED}. Rounds: {comparisons[0].rounds}.")
     if any(each.verdict == INCONCLUSIVE for each in comparisons):

@@ -16,18 +16,20 @@ LOSS = "loss"
 class Basis(StrEnum):
     OVERHEAD = "over baseline"
     RATIO = "ratio"
+    DIRECT = "as measured"
     COUNT = "count"
     SHARE = "percent"
 
     @property
     def is_logarithmic(self) -> bool:
-        return self in (Basis.OVERHEAD, Basis.RATIO)
+        return self in (Basis.OVERHEAD, Basis.RATIO, Basis.DIRECT)
 
 
-def basis_of(metric: Metric) -> Basis:
+def basis_of(metric: Metric, *, standalone: bool = False) -> Basis:
     if metric.name == LOSS and metric.unit == "%":
         return Basis.SHARE
-    return {COUNT: Basis.COUNT, TIMES: Basis.RATIO}.get(metric.unit, Basis.OVERHEAD)
+    timed = Basis.DIRECT if standalone else Basis.OVERHEAD
+    return {COUNT: Basis.COUNT, TIMES: Basis.RATIO}.get(metric.unit, timed)
 
 
 class Place(NamedTuple):
@@ -73,6 +75,8 @@ class Measurements:
         self.metrics = {
             name: {metric.name: metric for metric in case.metrics} for name, case in cases.items()
         }
+        self.standalone = {name for name, case in cases.items() if case.standalone}
+        self.platform = run.manifest.host.get("cpu"), run.manifest.accelerator
         self.samples: dict[Place, list[Sample]] = {}
         """Every place of the plan, even one with no sample."""
         arms_by_case = defaultdict(list)
@@ -97,7 +101,8 @@ class Measurements:
         }
 
     def series(self, place: Place, metric: Metric) -> Series:
-        basis, own = basis_of(metric), self.by_round(place, metric.name)
+        basis = basis_of(metric, standalone=place.case in self.standalone)
+        own = self.by_round(place, metric.name)
         if not basis.is_logarithmic:
             return Series(basis, list(own.values()))
         divisors = dict.fromkeys(own, 1.0)

@@ -21,7 +21,7 @@ OFF = "off"
 # Jitter varies tenfold from boot to boot, with tails too long for a t test.
 INFORMATIVE = (
     *("guest_cpu", "host_cpu", "interrupts", "sent_rate", LOSS, "public_key_cpu"),
-    "jitter",
+    *("jitter", "energy", "power", "in_tunnel"),
 )
 
 

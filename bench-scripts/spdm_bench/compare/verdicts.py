@@ -8,7 +8,7 @@ from spdm_bench.compare.series import Basis, Measurements, Place, Series, basis_
 from spdm_bench.compare.significance import Evidence, holm, weigh
 from spdm_bench.compare.thresholds import Rule, check_rules, threshold_for
 from spdm_bench.modes import BASELINE
-from spdm_bench.results import Metric, Run
+from spdm_bench.results import PAST_SATURATION, Metric, Run
 
 ALPHA = 0.05
 FEWEST_ROUNDS = 3
@@ -85,7 +85,9 @@ def _examine_metric(
         return None
     if not in_new and threshold is not None:
         cause = new.samples[place][0].missing.get(metric.name, "it has no value")
-        return Finding(place, metric, Verdict.VANISHED, f"not measured in NEW: {cause}")
+        # A limit near a step falls on either side by chance. The step before it shows a real loss.
+        verdict = Verdict.INCONCLUSIVE if cause == PAST_SATURATION else Verdict.VANISHED
+        return Finding(place, metric, verdict, f"not measured in NEW: {cause}")
     if basis is Basis.OVERHEAD and place.mode == BASELINE and place.case in new.cases_with_spdm:
         return None
     former = old.metrics[place.case].get(metric.name)
@@ -97,6 +99,8 @@ def _examine_metric(
         return replace(finding, verdict=Verdict.INFORMATIVE)
     if (former.unit, former.better) != (metric.unit, metric.better):
         return replace(finding, reason="its unit or direction differs between the runs", old=None)
+    if after.basis is Basis.DIRECT and old.platform != new.platform:
+        return replace(finding, reason="it has no baseline, and the CPU or the accelerator differs")
     if obstacle := after.obstacle or before.obstacle:
         return replace(finding, reason=obstacle)
     if min(len(before.values), len(after.values)) < FEWEST_ROUNDS:

@@ -50,11 +50,21 @@ def resolve_platform(artifacts: Artifacts, settings: Settings) -> tuple[Settings
     return settings.model_copy(update={"accelerator": accelerator, "cpu_model": cpu_model}), reason
 
 
+def kvm_obstacle() -> str | None:
+    if not os.path.exists(KVM_DEVICE):
+        return f"there is no {KVM_DEVICE}"
+    if not os.access(KVM_DEVICE, os.R_OK | os.W_OK):
+        return f"this user may not open {KVM_DEVICE}; members of group kvm may"
+    return None
+
+
 def try_kvm(artifacts: Artifacts, *, retry_failure: bool = False) -> KvmVerdict:
     """Boot once with KVM, because under some hypervisors it opens and then never runs a guest."""
-    if not os.access(KVM_DEVICE, os.R_OK | os.W_OK):
-        return KvmVerdict(f"{KVM_DEVICE} is missing, or this user may not open it")
-    host = sha256(repr(tuple(platform.uname()[:4])).encode()).hexdigest()[:16]
+    if obstacle := kvm_obstacle():
+        return KvmVerdict(obstacle)
+    # A guest of the user's has its own answer, or one that cannot boot would rule KVM out.
+    facts = (*platform.uname()[:4], *artifacts.versions.get("rootfs", {}).values())
+    host = sha256(repr(facts).encode()).hexdigest()[:16]
     memo = cache_dir() / f"kvm-trial-{host}.txt"
     if memo.exists():
         remembered = KvmVerdict(memo.read_text())
@@ -92,4 +102,5 @@ def _check_cpu_model(artifacts: Artifacts, cpu_model: str, accelerator: str) -> 
         raise InputError("cpu_model=host needs KVM. Under TCG, use cpu_model=max")
     check_choice("CPU model", model, valid)
     for change in changes:
-        check_choice("CPU flag", change[1:], flags.split())
+        # Under KVM, a named model has no performance counters without +pmu.
+        check_choice("CPU flag", change[1:], [*flags.split(), "pmu"])

@@ -14,6 +14,7 @@ from spdm_bench.settings import Settings
 # User networking's fixed addresses. What the guest sends to the host arrives on its loopback.
 GUEST_ADDRESS = "10.0.2.15"
 HOST_ADDRESS = "10.0.2.2"
+PEER_ADDRESS, PEER_MAC = "10.0.2.16", "52:54:00:12:34:57"
 
 # Those with a requester in the kernel. The RNG's is a program.
 DEVICES: tuple[Device, ...] = ("disk", "nic")
@@ -32,6 +33,8 @@ KERNEL_ARGUMENTS = (
     # The guest's init starts the other CPUs. While PCI moves BARs, QEMU 10.0's TCG can send
     # another CPU's register access to the wrong device, or abort.
     "maxcpus=1",
+    # IPsec brings in an entropy source that it can do without, and whose self-test is slow.
+    "initcall_blacklist=jent_mod_init",
 )
 # A CPU that starts late and fails to time its delay loop waits for a tick, which idle CPUs never
 # give. This value, for a 5 GHz clock at 250 Hz, skips the timing and makes no delay too short.
@@ -55,6 +58,12 @@ class Overrides:
     tcg_properties: Mapping[str, object] = field(default_factory=dict)
     with_rng: bool = True
     """Upstream's QEMU has no such device."""
+    passed_fds: Sequence[int] = ()
+    """Those that `qemu_arguments` name."""
+    cable: int | None = None
+    """A socket whose other end is another guest's, in place of user networking."""
+    is_peer: bool = False
+    """Whether it has the addresses of the second guest on a cable."""
 
 
 def option(head: str, properties: Mapping[str, object]) -> str:
@@ -171,11 +180,15 @@ def device_arguments(
         f"hostfwd=tcp:{LOOPBACK}:{host}-{GUEST_ADDRESS}:{guest}"
         for host, guest in overrides.port_forwards.items()
     ]
+    network = ",".join(["user,id=network,ipv6=off", *forwards])
+    if overrides.cable is not None:
+        network = f"socket,id=network,fd={overrides.cable}"
+    nic = {"netdev": "network", "romfile": "", **({"mac": PEER_MAC} if overrides.is_peer else {})}
     return [
         *("-drive", option("if=none", medium)),
         *("-device", device("disk", "virtio-blk-pci", disk)),
-        *("-netdev", ",".join(["user,id=network,ipv6=off", *forwards])),
-        *("-device", device("nic", "e1000", {"netdev": "network", "romfile": ""})),
+        *("-netdev", network),
+        *("-device", device("nic", "e1000", nic)),
         *(("-device", device("rng", "spdm-rng", {"meter": "on"})) if overrides.with_rng else ()),
         *(("-device", option("spdm-engine", engine)) if has_engine else ()),
     ]

@@ -4,7 +4,7 @@ import re
 import shlex
 import socket
 import subprocess
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +20,7 @@ from spdm_bench.errors import BenchError
 from spdm_bench.machine import command_line
 from spdm_bench.machine.accelerator import resolve_platform
 from spdm_bench.machine.channel import CommandChannel, CommandResult
-from spdm_bench.machine.command_line import GUEST_ADDRESS, Overrides
+from spdm_bench.machine.command_line import GUEST_ADDRESS, PEER_ADDRESS, Overrides
 from spdm_bench.machine.identities import machine_credentials
 from spdm_bench.machine.memory_files import memory_disk, memory_file
 from spdm_bench.machine.rng import rng_setup_script
@@ -83,6 +83,8 @@ class Machine:
         self._console_path = log_dir / "console.log"
         self._qemu_log_path = log_dir / "qemu.log"
         self._loss: GuestLostError | None = None
+        self.address = PEER_ADDRESS if self._overrides.is_peer else GUEST_ADDRESS
+        self.peer: Machine | None = None
         self._rng_is_ready = False
         self._credentials = machine_credentials(self.settings, self._overrides)
         if self.settings.session == "auto" and not self._credentials.have_psk:
@@ -100,16 +102,32 @@ class Machine:
     def __exit__(self, *exception: object) -> None:
         self._resources.close()
 
+    def changed(
+        self,
+        settings: Mapping[str, object] | None = None,
+        *,
+        mode: str = "",
+        log_dir: Path | None = None,
+        **overrides: Any,
+    ) -> "Machine":
+        """A machine like this one, not yet booted. `overrides` are fields of Overrides."""
+        return Machine(
+            self.artifacts,
+            self.settings.model_copy(update=settings),
+            mode or self.mode,
+            log_dir or self.log_dir,
+            replace(self._overrides, **overrides),
+        )
+
     def twin(self, log_dir: Path, without_spdm: Iterable[Device] = ()) -> "Machine":
         """Another machine like this one, not yet booted. Its disk is small, to spare memory."""
         plain = dict.fromkeys(without_spdm, BASELINE)
-        overrides = replace(
-            self._overrides,
+        return self.changed(
+            {"disk_size_mib": TWIN_DISK_MIB},
+            log_dir=log_dir,
             device_modes={**self._overrides.device_modes, **plain},
             driver_modes={**self._overrides.driver_modes, **plain},
         )
-        settings = self.settings.model_copy(update={"disk_size_mib": TWIN_DISK_MIB})
-        return Machine(self.artifacts, settings, self.mode, log_dir, overrides)
 
     def counting(self) -> "Machine":
         """This machine, not yet booted, with its instructions counted. Its clocks mean nothing."""
@@ -117,13 +135,7 @@ class Machine:
         if self.settings.accelerator == "kvm":
             changes["cpu_model"] = "auto"
         arguments = (*self._overrides.qemu_arguments, "-icount", f"shift={COUNTING_SHIFT}")
-        return Machine(
-            self.artifacts,
-            self.settings.model_copy(update=changes),
-            self.mode,
-            self.log_dir,
-            replace(self._overrides, qemu_arguments=arguments),
-        )
+        return self.changed(changes, qemu_arguments=arguments)
 
     def instructions(self) -> int:
         """Those that a counting guest has executed."""
@@ -268,7 +280,7 @@ class Machine:
         with self._watching(f"the guest did not boot within {timeout * slowdown():g} s"):
             self._channel.wait_until_ready(timeout * slowdown())
             with_monitor()
-        self.check(f"network-up {GUEST_ADDRESS}/24 {self.settings.nic_offloads}", timeout)
+        self.check(f"network-up {self.address}/24 {self.settings.nic_offloads}", timeout)
 
     def _start_qemu(self, resources: ExitStack) -> None:
         settings, overrides = self.settings, self._overrides
@@ -280,6 +292,8 @@ class Machine:
         qmp, qemu_qmp = map(resources.enter_context, socket.socketpair())
         commands, qemu_commands = map(resources.enter_context, socket.socketpair())
         fds = (qemu_qmp.fileno(), qemu_commands.fileno())
+        cable = () if overrides.cable is None else (overrides.cable,)
+        passed = (*fds, *cable, *overrides.passed_fds)
         kernel_arguments = command_line.driver_arguments(self.mode, overrides, settings)
         command = [
             *command_line.platform_arguments(
@@ -304,7 +318,7 @@ class Machine:
         # Closed after QEMU has gone, so that a QEMU that hangs cannot hold it open.
         resources.callback(self._close_monitor)
         self._qemu = resources.enter_context(
-            child_process(command, self._qemu_log_path, pass_fds=fds, terminal=self._terminal)
+            child_process(command, self._qemu_log_path, pass_fds=passed, terminal=self._terminal)
         )
         # With QEMU the only holder of its ends, its exit shows at ours.
         qemu_qmp.close()

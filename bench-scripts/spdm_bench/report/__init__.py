@@ -1,10 +1,12 @@
 """Everything that is made from a run's manifest and samples. None of it needs QEMU or raw/."""
 
+import shlex
 from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 
+from spdm_bench.errors import InputError
 from spdm_bench.modes import OFFLOAD
 from spdm_bench.paper import PROFILE, follows_paper
 from spdm_bench.paper.findings import Findings
@@ -19,13 +21,29 @@ from spdm_bench.report.paper.table_files import write_tables
 from spdm_bench.report.terminal import print_summary
 from spdm_bench.report.wording import conditions, engine_note
 from spdm_bench.results import Run, RunFolder
+from spdm_bench.results.power_log import read_power_log
 from spdm_bench.summary import summarise
 from spdm_bench.time_split import time_splits
 
 FIGURES = "figures"
 
 
-def write_report(folder: RunFolder, console: Console) -> Run:
+def write_report(folder: RunFolder, console: Console, power_log: Path | None = None) -> Run:
+    """A bad `power_log` is an error only once the report has been written without it."""
+    if power_log:
+        folder.load()
+        try:
+            folder.keep_power_log(read_power_log(power_log))
+        except InputError as error:
+            _write_report(folder, console)
+            raise InputError(
+                f"{error}. The samples are kept. With a mended log, run: "
+                f"spdm-bench report {shlex.quote(str(folder.path))} --power-log FILE"
+            ) from None
+    return _write_report(folder, console)
+
+
+def _write_report(folder: RunFolder, console: Console) -> Run:
     run = folder.load()
     rows = summarise(run)
     write_csv(rows, run.manifest.label, folder.path / "summary.csv")

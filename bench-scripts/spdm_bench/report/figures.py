@@ -17,7 +17,9 @@ from spdm_bench.modes import BASELINE, OFFLOAD
 from spdm_bench.paper import follows_paper
 from spdm_bench.paper.downloads import is_download
 from spdm_bench.paper.workloads import SUITES as PAPER_SUITES
+from spdm_bench.report.curves import cases_off_curves, graph_curves
 from spdm_bench.report.drawing import DPI, Plot, Point, draw, draw_panels
+from spdm_bench.report.graph_figure import draw_graph
 from spdm_bench.report.media_figure import draw_media
 from spdm_bench.report.split_figure import draw_splits
 from spdm_bench.report.wording import conditions, engine_note, prefixed_text, ratio_text, value_text
@@ -59,7 +61,12 @@ def write_figures(
     rows: Sequence[Row], manifest: Manifest, folder: Path, splits: Sequence[Split] = ()
 ) -> list[SavedFigure]:
     saved = []
-    sketches = (*_dot_plots(rows, manifest), *_grids(rows, manifest), *_time_splits(splits))
+    sketches = (
+        *_dot_plots(rows, manifest),
+        *_grids(rows, manifest),
+        *_graphs(rows, manifest),
+        *_time_splits(splits),
+    )
     for sketch in sketches:
         subtitle = conditions(manifest)
         if OFFLOAD in sketch.modes:
@@ -98,8 +105,9 @@ def _dot_plots(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
     is_whole = {case.suite for case in manifest.cases} >= set(PAPER_SUITES)
     numbered = PAPER_SUITES if is_whole and follows_paper(manifest) else ()
     dotted = [row for row in rows if manifest.variants or not is_download(row.case)]
+    alone = cases_off_curves(manifest)
     for better, (name, title) in OVERVIEWS.items():
-        shown = [row for row in dotted if row.metric.better == better and not row.case.point]
+        shown = [row for row in dotted if row.metric.better == better and row.case.name in alone]
         yield from sketch(name, title, None, _overview(name, title, shown))
     by_metric: defaultdict[tuple[str, Metric], list[Row]] = defaultdict(list)
     for row in dotted:
@@ -128,6 +136,17 @@ def _grids(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
         own = list(group)
         drawn = partial(draw_media, title, own, variants=manifest.variants)
         yield _Sketch(f"{suite}-overhead", title, suite, {row.mode for row in own}, drawn)
+
+
+def _graphs(rows: Sequence[Row], manifest: Manifest) -> Iterator[_Sketch]:
+    for layout in manifest.layouts:
+        for graph in layout.graphs:
+            if panels := graph_curves(graph, rows):
+                modes = {curve.mode for _, curves in panels for curve in curves}
+                drawn = partial(draw_graph, graph.title, panels, variants=manifest.variants)
+                yield _Sketch(
+                    f"{layout.suite}-{graph.name}", graph.title, layout.suite, modes, drawn
+                )
 
 
 def _time_splits(splits: Sequence[Split]) -> Iterator[_Sketch]:

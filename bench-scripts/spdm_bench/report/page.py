@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -11,8 +12,10 @@ from spdm_bench.crossover import crossovers
 from spdm_bench.modes import BASELINE, MODES, OFFLOAD
 from spdm_bench.paper.findings import Findings
 from spdm_bench.report import tables, wording
+from spdm_bench.report.curves import cases_off_curves
 from spdm_bench.report.figures import SavedFigure
 from spdm_bench.report.paper import wording as paper_wording
+from spdm_bench.report.text_tables import text_tables
 from spdm_bench.results import CaseInfo, Metric, Run
 from spdm_bench.settings import as_text
 from spdm_bench.summary import Row
@@ -46,6 +49,8 @@ def write_page(
         rows=rows,
         tables=tables,
         grid=_grid,
+        text_tables=partial(text_tables, run, rows),
+        off_curves=cases_off_curves(run.manifest),
         figures=figures,
         evidence=_evidence(run),
         crossovers=crossovers(rows),

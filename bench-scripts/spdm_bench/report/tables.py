@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from spdm_bench.results import CaseInfo, Layout, Manifest, Metric
+from spdm_bench.results import PAST_SATURATION, CaseInfo, Layout, Manifest, Metric
 from spdm_bench.statistics import Estimate
 from spdm_bench.summary import RIVALS, Row
 
@@ -23,12 +23,24 @@ class StepTable:
 
 def headlines(rows: Sequence[Row], manifest: Manifest) -> list[Row]:
     """Without the steps that have no baseline to compare with: the step tables have those."""
-    stepped = {layout.suite for layout in manifest.layouts}
+    stepped = {layout.suite for layout in manifest.layouts if layout.tables}
     return [
         row
         for row in rows
-        if row.is_headline and (row.has_baseline or row.case.suite not in stepped)
+        if row.is_headline
+        and (row.case.suite not in stepped or (row.has_baseline and not row.case.standalone))
+        and not is_past_saturation(row)
     ]
+
+
+def is_past_saturation(row: Row) -> bool:
+    return not row.values and not row.failed and row.note.endswith(PAST_SATURATION)
+
+
+def with_values(rows: Sequence[Row]) -> list[Row]:
+    """Without the metrics that no case has a value of, and the loads that no guest could take."""
+    measured = {row.metric for row in rows if row.mean}
+    return [row for row in rows if row.metric in measured and not is_past_saturation(row)]
 
 
 def rivalries(
@@ -63,7 +75,7 @@ def step_tables(
 
 def absences(rows: Sequence[Row], suite: str) -> dict[str, list[str]]:
     """By reason, the suite's metrics that lack a value somewhere although no sample failed."""
-    own = [row for row in rows if row.case.suite == suite]
+    own = [row for row in rows if row.case.suite == suite and not is_past_saturation(row)]
     reasons: defaultdict[str, list[str]] = defaultdict(list)
     for name in dict.fromkeys(row.metric.name for row in own):
         of = [row for row in own if row.metric.name == name and not row.failed]

@@ -13,7 +13,9 @@ from spdm_bench.modes import BASELINE, OFFLOAD
 from spdm_bench.paper.downloads import is_download
 from spdm_bench.paper.findings import Findings
 from spdm_bench.paper.measured import JUDGED_MODES
+from spdm_bench.report.curves import cases_off_curves
 from spdm_bench.report.tables import StepTable, absences, headlines, rivalries, step_tables
+from spdm_bench.report.text_tables import TextTable, text_tables
 from spdm_bench.report.wording import (
     cell_text,
     conditions,
@@ -45,8 +47,14 @@ def print_summary(
             console.print(f"{', '.join(metrics)}: {note}.")
     if compared := headlines(rows, manifest):
         console.print(_comparison(compared))
-    if rivalled := [row for row in compared if row.over and not _is_on_curve(row)]:
+    alone = cases_off_curves(manifest)
+    # The cases on curves are too many for a second table. summary.csv has their ratios.
+    listed = (row for row in compared if row.case.name in alone and not is_download(row.case))
+    if rivalled := [row for row in listed if row.over]:
         console.print(_rivalries(rivalled))
+    for layout in manifest.layouts:
+        for texts in text_tables(run, rows, layout):
+            _print_texts(texts, console)
     for crossover in crossovers(rows):
         console.print(crossover.sentence)
     if findings:
@@ -64,9 +72,14 @@ def print_summary(
         console.print(f"{len(samples)} retried: {cause} (logs: {samples[0].logs})", style="yellow")
 
 
-def _is_on_curve(row: Row) -> bool:
-    """Such cases are too many for a second table. summary.csv has their ratios."""
-    return bool(row.case.point) or is_download(row.case)
+def _print_texts(texts: TextTable, console: Console) -> None:
+    console.print(texts.title, style="bold")
+    table = _table(*(Column(heading, overflow="fold") for heading in texts.headings))
+    for line in texts.lines:
+        table.add_row(*line)
+    console.print(table)
+    if texts.note:
+        console.print(texts.note, style="italic")
 
 
 def _table(*columns: Column) -> Table:

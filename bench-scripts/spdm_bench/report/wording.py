@@ -10,7 +10,7 @@ from spdm_bench.number_text import ratio_text as ratio_text
 from spdm_bench.number_text import times_text as times_text
 from spdm_bench.number_text import value_text as value_text
 from spdm_bench.paper import PROFILE
-from spdm_bench.results import COUNT, Manifest, Run, Sample
+from spdm_bench.results import COUNT, NO_ACCELERATOR, Manifest, Run, Sample
 from spdm_bench.settings import ENGINE_SETTINGS
 from spdm_bench.stability import LARGEST_VARIATION, unstable_results
 from spdm_bench.statistics import Estimate
@@ -62,9 +62,12 @@ def conditions(manifest: Manifest) -> str:
     rounds = len(manifest.rounds)
     scale = "" if manifest.scale == 1 else f" at scale {manifest.scale:g}"
     medium = str(manifest.settings.get("medium", RAM))
+    platform = (
+        "No guest" if manifest.accelerator == NO_ACCELERATOR else manifest.accelerator.upper()
+    )
     limited = medium != RAM and any(case.suite == "disk" for case in manifest.cases)
     return (
-        f"{manifest.accelerator.upper()}, profile {manifest.profile}{scale}, "
+        f"{platform}, profile {manifest.profile}{scale}, "
         f"{rounds} round{'s' if rounds != 1 else ''}"
         f"{f', suite disk on {medium_text(medium)}' if limited else ''}"
     )

@@ -1,26 +1,27 @@
 """The files of a run."""
 
+from spdm_bench.results.base import Name, Record
 from spdm_bench.results.folder import MANIFEST, RAW, SAMPLES, RunFolder
+from spdm_bench.results.layouts import Chart, Layout
 from spdm_bench.results.records import (
     COUNT,
     FORMAT_VERSION,
+    NO_ACCELERATOR,
+    PAST_SATURATION,
     RATE_UNITS,
     READABLE_VERSIONS,
     THROUGHPUT,
     TIMES,
     Arm,
     CaseInfo,
-    Chart,
     CipherRates,
     GridPoint,
-    Layout,
     Manifest,
     Metric,
     ModeName,
-    Name,
-    Record,
     Run,
     Sample,
+    Window,
     arm_name,
 )
 
@@ -28,6 +29,8 @@ __all__ = [
     "COUNT",
     "FORMAT_VERSION",
     "MANIFEST",
+    "NO_ACCELERATOR",
+    "PAST_SATURATION",
     "RATE_UNITS",
     "RAW",
     "READABLE_VERSIONS",
@@ -48,5 +51,6 @@ __all__ = [
     "Run",
     "RunFolder",
     "Sample",
+    "Window",
     "arm_name",
 ]

@@ -12,11 +12,12 @@ from typing import Self, TypeVar
 from pydantic import ValidationError
 
 from spdm_bench.errors import InputError
+from spdm_bench.results.base import Record
+from spdm_bench.results.power_log import PowerLog, read_power_log
 from spdm_bench.results.records import (
     FORMAT_VERSION,
     READABLE_VERSIONS,
     Manifest,
-    Record,
     Run,
     Sample,
 )
@@ -24,6 +25,7 @@ from spdm_bench.results.records import (
 MANIFEST = "manifest.json"
 SAMPLES = "samples.jsonl"
 RAW = "raw"
+POWER = "power.csv"
 PARTIAL_MANIFEST = "manifest.partial"
 
 RecordType = TypeVar("RecordType", bound=Record)
@@ -71,6 +73,12 @@ class RunFolder:
         """Store all of them, or none."""
         _append(self.path / SAMPLES, "".join(each.model_dump_json() + "\n" for each in samples))
 
+    def keep_power_log(self, log: PowerLog) -> None:
+        """Samples are never rewritten. Loading gives them their energy from this copy."""
+        partial = (self.path / POWER).with_suffix(".partial")
+        partial.write_text(log.as_csv())
+        partial.rename(self.path / POWER)
+
     def mend(self) -> None:
         """End the last line, or drop it if it is torn, so that more can follow."""
         path = self.path / SAMPLES
@@ -107,6 +115,9 @@ class RunFolder:
                 raise InputError(f"{where}: this sample is not in the manifest's plan")
             if samples.setdefault(sample.key, sample) is not sample:
                 raise InputError(f"{where}: this sample repeats an earlier one")
+        if (self.path / POWER).is_file():
+            log = read_power_log(self.path / POWER)
+            return Run(manifest, [log.applied_to(sample) for sample in samples.values()])
         return Run(manifest, list(samples.values()))
 
     def _holds_anything(self) -> bool:

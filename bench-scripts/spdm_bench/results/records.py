@@ -4,16 +4,21 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from spdm_bench.counters import Device, LinkStatus, Traffic
 from spdm_bench.modes import MODES
+from spdm_bench.results.base import Name, Record
+from spdm_bench.results.layouts import Layout
 
-FORMAT_VERSION = 4
-READABLE_VERSIONS = (1, 2, 3, 4)
+FORMAT_VERSION = 5
+READABLE_VERSIONS = (1, 2, 3, 4, 5)
 COUNT = "count"
 TIMES = "times"
 THROUGHPUT = "throughput"
+NO_ACCELERATOR = "none"
+# Why a step of a rising load has no value. Nothing is wrong with such a sample.
+PAST_SATURATION = "a lower load was already more than the guest could take"
 # The units that a throughput can have, in MB/s.
 RATE_UNITS = {"MB/s": 1, "Mbit/s": 1 / 8}
 
@@ -25,12 +30,6 @@ def _known_mode(name: str) -> str:
 
 
 ModeName = Annotated[str, AfterValidator(_known_mode)]
-# These become parts of file names.
-Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$")]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Metric(Record):
@@ -68,24 +67,8 @@ class CaseInfo(Record):
     point: GridPoint | None = None
     definition: str = ""
     """Of a user's own case, in JSON."""
-
-
-class Chart(Record):
-    """A figure with a panel for each of these metrics that has a value."""
-
-    name: Name
-    title: str
-    panels: tuple[Name, ...]
-    logarithmic: bool = True
-
-
-class Layout(Record):
-    """How to show a suite whose cases are steps, each with more than a headline to tell."""
-
-    suite: Name
-    tables: tuple[tuple[Name, ...], ...]
-    """Each arm gets these tables of metrics, with the cases that have all of them."""
-    charts: tuple[Chart, ...]
+    standalone: bool = False
+    """Whether it is a measurement of its own in one mode, and no comparison of modes."""
 
 
 class Arm(Record):
@@ -128,6 +111,8 @@ class Manifest(Record):
     project: dict[str, bool | str]
     versions: dict[str, dict[str, str]]
     binaries: str
+    guest_tools: dict[str, str] = {}
+    """Where a guest that the user supplied has each tool that the plan asked for."""
 
     @property
     def variants(self) -> list[str]:
@@ -169,6 +154,20 @@ class CipherRates(Record):
     device: float = Field(gt=0)
 
 
+class Window(Record):
+    """A stretch of a sample under steady load, in Unix time, to which its energy applies."""
+
+    start: float
+    end: float
+    gigabytes: float = Field(gt=0)
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.end <= self.start:
+            raise ValueError("it must end after it starts")
+        return self
+
+
 class Sample(Record):
     """One case in one boot. A failed sample has an `error` and no values."""
 
@@ -192,6 +191,9 @@ class Sample(Record):
     counters: dict[Device, LinkStatus] = {}
     traffic: dict[Device, Traffic] = {}
     cipher_rates: CipherRates | None = None
+    facts: dict[str, str] = {}
+    """What was seen besides numbers, such as the implementation that ran."""
+    window: Window | None = None
 
     @property
     def arm(self) -> str:

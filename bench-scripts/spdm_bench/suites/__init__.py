@@ -1,8 +1,9 @@
 """The workloads. Each is a module with its commands, its parser and its metrics."""
 
-from spdm_bench.suites import boot, cost, disk, handshake, media, net
+from spdm_bench.suites import boot, cost, crypto, disk, handshake, media, net, services, sweep, tpm
 
-SUITES = {module.SUITE.name: module.SUITE for module in (disk, net, handshake, boot, media, cost)}
+_MODULES = (disk, net, handshake, boot, media, cost, crypto, tpm, services, sweep)
+SUITES = {module.SUITE.name: module.SUITE for module in _MODULES}
 DEFAULT_SUITES = ("disk", "net")
 # Those of their cases that a run has if it names none.
 DEFAULT_CASES = (

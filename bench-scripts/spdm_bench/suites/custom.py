@@ -16,10 +16,12 @@ from spdm_bench.processes import last_line
 from spdm_bench.results import CaseInfo, Metric, Name
 from spdm_bench.suites import SUITES
 from spdm_bench.suites.disk import fio
-from spdm_bench.suites.disk.volume import empty_ext4
+from spdm_bench.suites.disk.volume import MKFS, empty_ext4
 from spdm_bench.workload import Case, Measurement, Suite, ToolError, Trial, json_report
 
 NAME = "custom"
+# A case of any other suite gives way to a user's of its name, so that a new suite breaks no file.
+RESERVED = ("disk", "net", "handshake", "boot", "media", "cost")
 LONGEST_TEXT = 1 << 16
 JOB_FILE = "/run/job.fio"
 TIME = Metric(name="time", unit="s", better="lower", plotted=True)
@@ -143,18 +145,20 @@ def _case(own: Definition) -> Case:
         definition=own.model_dump_json(),
     )
     if isinstance(own, FioJob):
-        return Case(info(metrics=fio.METRICS), ("disk",), partial(_run_fio, own), setup=fio.setup)
+        measure = partial(_run_fio, own)
+        return Case(info(metrics=fio.METRICS), ("disk",), measure, setup=fio.setup, tools=fio.tools)
     return Case(
         info(metrics=(*(reading.metric for reading in own.metrics), TIME)),
         (own.device,),
         partial(_run_command, own),
         setup=empty_ext4 if own.device == "disk" else nullcontext,
         bounded=False,
+        tools=("time", MKFS) if own.device == "disk" else ("time",),
     )
 
 
 def custom_suite(definitions: Sequence[Definition]) -> Suite:
-    taken = {case.info.name for suite in SUITES.values() for case in suite.cases}
+    taken = {case.info.name for suite in RESERVED for case in SUITES[suite].cases}
     for own in definitions:
         if own.name in taken:
             raise InputError(f"there is already a case named {own.name!r}")

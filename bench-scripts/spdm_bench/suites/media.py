@@ -42,6 +42,7 @@ def _case(medium: str, size_name: str) -> Case:
         ("disk",),
         partial(_measure, point),
         demand=lambda effort: Demand(effort.seconds * SHARE_OF_DURATION + 1),
+        tools=("fio",),
     )
 
 

@@ -121,6 +121,7 @@ def _case(name: str, description: str, work: Work) -> Case:
         _absence,
         guest=Machine.counting,
         demand=lambda effort: Demand(0.1 * effort.repetitions),
+        tools=(work.command.split()[0],),
     )
 
 

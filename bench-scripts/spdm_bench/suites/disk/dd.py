@@ -8,7 +8,7 @@ from spdm_bench.counters import Traffic
 from spdm_bench.machine import CommandResult
 from spdm_bench.results import CaseInfo
 from spdm_bench.suites.disk.fio import KIB, MIB, THROUGHPUT
-from spdm_bench.suites.disk.volume import FOLDER, empty_ext4, longest_seconds
+from spdm_bench.suites.disk.volume import FOLDER, MKFS, empty_ext4, longest_seconds
 from spdm_bench.workload import Case, Demand, Measurement, ToolError, Trial
 
 SMALL_BLOCK = 4 * KIB
@@ -56,6 +56,7 @@ def _case(name: str, description: str, block_for: Callable[[Trial], int]) -> Cas
         setup=empty_ext4,
         demand=lambda effort: Demand(moved_mib=effort.data_mib),
         bounded=False,
+        tools=("dd", "time", MKFS),
     )
 
 

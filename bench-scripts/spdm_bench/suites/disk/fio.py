@@ -9,7 +9,8 @@ from spdm_bench.machine import CommandResult
 from spdm_bench.media import MEDIA, RAM
 from spdm_bench.processes import last_line
 from spdm_bench.results import CaseInfo, Metric
-from spdm_bench.suites.disk.volume import DATA_FILE, DEVICE, ext4_with_data, raw_disk
+from spdm_bench.settings import Settings
+from spdm_bench.suites.disk.volume import DATA_FILE, DEVICE, MKFS, ext4_with_data, raw_disk
 from spdm_bench.workload import (
     Case,
     Demand,
@@ -131,6 +132,10 @@ def setup(trial: Trial) -> AbstractContextManager[None]:
     return raw_disk(trial) if target_of(trial) == DEVICE else ext4_with_data(trial)
 
 
+def tools(settings: Settings) -> tuple[str, ...]:
+    return ("fio", MKFS) if settings.filesystem == "ext4" else ("fio",)
+
+
 def target_of(trial: Trial) -> str:
     return DATA_FILE if trial.machine.settings.filesystem == "ext4" else DEVICE
 
@@ -149,6 +154,7 @@ def _case(name: str, description: str, job: Job, medium: str | None = None) -> C
         # The five cases share the writing of one file.
         demand=lambda effort: Demand(effort.seconds + 1, effort.data_mib / 5),
         bounded=medium is None,
+        tools=tools,
     )
 
 

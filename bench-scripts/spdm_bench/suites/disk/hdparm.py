@@ -48,5 +48,6 @@ CASES = (
         setup=raw_disk,
         demand=lambda effort: Demand(2 * SECONDS),
         bounded=False,
+        tools=("hdparm",),
     ),
 )

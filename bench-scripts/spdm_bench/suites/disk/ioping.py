@@ -8,7 +8,7 @@ from spdm_bench.machine import CommandResult
 from spdm_bench.processes import last_line
 from spdm_bench.results import CaseInfo
 from spdm_bench.suites.disk.fio import KIB, LATENCY
-from spdm_bench.suites.disk.volume import FOLDER, empty_ext4
+from spdm_bench.suites.disk.volume import FOLDER, MKFS, empty_ext4
 from spdm_bench.workload import Case, Demand, Measurement, ToolError, Trial
 
 PINGS = 10
@@ -52,6 +52,7 @@ def _case(name: str, description: str, *, writes: bool) -> Case:
         partial(_measure, writes=writes),
         setup=empty_ext4,
         demand=lambda effort: Demand(PINGS * _interval(effort.seconds), moved_mib=1),
+        tools=("ioping", MKFS),
     )
 
 

@@ -11,11 +11,10 @@ FOLDER = "/mnt"
 DATA_FILE = f"{FOLDER}/data"
 # Exists in the guest while the disk holds an intact file system.
 FORMATTED = "/run/formatted"
-# By its path, as BusyBox's shell prefers its own mke2fs, which makes ext2. A discard would leave
-# holes in the image, and the kernel's zeroing of inode tables would run during a case.
-FORMAT = (
-    f"/usr/sbin/mke2fs -qF -t ext4 -b 4096 -E nodiscard,lazy_itable_init,lazy_journal_init {DEVICE}"
-)
+# BusyBox has a mke2fs too, which makes ext2. A discard would leave holes in the image, and the
+# kernel's zeroing of inode tables would run during a case.
+MKFS = "mkfs.ext4"
+FORMAT = f"{MKFS} -qF -b 4096 -E nodiscard,lazy_itable_init,lazy_journal_init {DEVICE}"
 # Only for timeouts: several times slower than any mode has been seen to be.
 SLOWEST_MIB_PER_SECOND = 0.5
 

@@ -69,6 +69,7 @@ def _case(step: Step) -> Case:
         PROGRAM,
         partial(absence, step),
         demand=lambda effort: Demand(USUAL_SECONDS * (WARM_UP + effort.repetitions)),
+        tools=("spdm-rng",),
     )
 
 

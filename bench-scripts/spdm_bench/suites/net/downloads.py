@@ -1,7 +1,6 @@
 """Downloads of ten sizes from nginx, in both directions: the paper's section 7.2.3."""
 
 import shlex
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -9,10 +8,9 @@ from pathlib import Path, PurePath
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from spdm_bench.machine import GUEST_ADDRESS, HOST_ADDRESS, CommandResult, Machine
-from spdm_bench.machine.machine import slowdown
+from spdm_bench.machine import GUEST_ADDRESS, HOST_ADDRESS, Machine
 from spdm_bench.path_check import Traffic
-from spdm_bench.processes import DIES_WITH_PARENT, LOOPBACK
+from spdm_bench.processes import LOOPBACK
 from spdm_bench.results import CaseInfo, Metric
 from spdm_bench.servers import forwarded_port, guest_program, host_server
 from spdm_bench.suites.net import content, web
@@ -79,26 +77,6 @@ def _guest_nginx(machine: Machine) -> AbstractContextManager[None]:
     )
 
 
-def _run_on_host(trial: Trial, command: Sequence[str], seconds: float) -> CommandResult:
-    trial.log_path("command").write_text(shlex.join(command) + "\n")
-    timeout = (seconds + trial.machine.settings.case_timeout) * slowdown()
-    try:
-        done = subprocess.run(
-            [*DIES_WITH_PARENT, *command],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=timeout,
-            start_new_session=True,
-        )
-    except subprocess.TimeoutExpired:
-        raise ToolError(f"the download did not end within {timeout:.0f} s") from None
-    trial.log_path("stdout").write_text(done.stdout)
-    if done.stderr:
-        trial.log_path("stderr").write_text(done.stderr)
-    return CommandResult(done.returncode, done.stdout, done.stderr)
-
-
 def _to_guest(trial: Trial, files: Sequence[File], folder: Path, allowed: float) -> Fetched:
     machine = trial.machine
     (folder / "served").mkdir()
@@ -119,7 +97,7 @@ def _from_guest(trial: Trial, files: Sequence[File], folder: Path, allowed: floa
     curl = guest_program(machine.artifacts.guest_tools, "usr/bin/curl")
     with _guest_nginx(machine), forwarded_port(machine, GUEST_PORT) as port:
         command = [*curl, *web.curl_arguments(LOOPBACK, port, files, folder)]
-        seconds = web.parse_curl(files, _run_on_host(trial, command, allowed))
+        seconds = web.parse_curl(files, trial.on_host().run_tool(command, allowed))
     return seconds, {path.name: content.file_digest(path) for path in folder.iterdir()}
 
 
@@ -156,6 +134,7 @@ def _case(label: str, size: int, *, guest_sends: bool) -> Case:
         partial(_measure, file, guest_sends=guest_sends),
         demand=lambda effort: demand,
         bounded=False,
+        tools=("nginx", "openssl") if guest_sends else ("curl", content.GUEST_DIGEST_COMMAND),
         is_long=size >= LONG_FROM_BYTES,
     )
 

@@ -118,7 +118,11 @@ def _measure(flow: Flow, trial: Trial) -> Measurement:
 def _case(name: str, description: str, flow: Flow) -> Case:
     info = CaseInfo(suite="net", name=name, description=description, metrics=flow.metrics)
     return Case(
-        info, ("nic",), partial(_measure, flow), demand=lambda effort: Demand(effort.seconds + 0.5)
+        info,
+        ("nic",),
+        partial(_measure, flow),
+        demand=lambda effort: Demand(effort.seconds + 0.5),
+        tools=("iperf3",),
     )
 
 

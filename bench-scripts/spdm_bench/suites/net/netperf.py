@@ -166,7 +166,8 @@ def _demand(effort: Effort) -> Demand:
 
 def _case(name: str, description: str, test: Omni) -> Case:
     info = CaseInfo(suite="net", name=name, description=description, metrics=test.metrics)
-    return Case(info, ("nic",), partial(_measure, test), demand=_demand, bounded=False)
+    tools = ("netperf", "devmem", "ping") if test.capped else ("netperf",)
+    return Case(info, ("nic",), partial(_measure, test), demand=_demand, bounded=False, tools=tools)
 
 
 CASES = (

@@ -1,0 +1,142 @@
+"""Which steps a command needs, and what they made."""
+
+import hashlib
+import json
+import os
+import platform
+from collections.abc import Iterable, Mapping, Sequence
+
+from rich.console import Console
+
+from spdm_bench.build import (
+    extra_layer,
+    extra_programs,
+    kernel,
+    offline_resolver,
+    packages,
+    qemu,
+    request_program,
+    rng_program,
+    rootfs,
+    supplied_guest,
+)
+from spdm_bench.build.artifacts import Artifacts, HostPrograms, Versions
+from spdm_bench.build.pipeline import current_results, last_results, run_steps
+from spdm_bench.build.steps import Result, Step, made_path
+from spdm_bench.build.upstream import UPSTREAMS
+from spdm_bench.errors import BenchError
+
+# In the order in which they run: the short ones first, so that their failures come early.
+PARTS = (
+    *(offline_resolver, request_program, rng_program, extra_programs),
+    *(rootfs, extra_layer, qemu, kernel),
+)
+HOST_SIDE = ("guest-packages", "firmware", "responder", "qemu")
+
+
+def ensure_built(
+    console: Console, *, refresh: bool = False, guest: str = "", extra: bool = False
+) -> Artifacts:
+    """Build whatever is out of date. With `refresh`, download from Debian again.
+
+    `guest` names a folder that takes the place of our guest. `extra` adds the extra layer.
+    """
+    if platform.machine() != "x86_64":
+        raise BenchError("guests need an x86-64 host. Here, only `run crypto --host-only` works")
+    if guest:
+        supplied_guest.guest_files(guest)
+    wanted = [*packages.FOR_THE_BUILD, *(packages.FOR_HOST_PROGRAMS if extra else ())]
+    results = _ensure(_targets(guest, extra), wanted, console, refresh)
+    return _artifacts(results, guest, extra)
+
+
+def ensure_host_programs(console: Console) -> HostPrograms:
+    results = _ensure([extra_programs.STEP], packages.FOR_HOST_PROGRAMS, console)
+    programs = results[extra_programs.STEP]
+    versions = _versions([results["mbedtls-source"], programs])
+    return HostPrograms(made_path(programs), versions, programs["sha256"])
+
+
+def last_built() -> Artifacts | None:
+    """The last complete build, however old."""
+    results = last_results()
+    return _artifacts(results, "", False) if results.keys() >= set(_targets()) else None
+
+
+def build_status(*, extra: bool = False) -> dict[str, bool]:
+    """Whether each step is up to date."""
+    steps = _steps(_targets(extra=extra))
+    current = current_results(steps)
+    return {step.name: step.name in current for step in steps}
+
+
+def _targets(guest: str = "", extra: bool = False) -> list[str]:
+    if guest:
+        return [*HOST_SIDE, *([extra_layer.PACKAGES_STEP] if extra else [])]
+    return [*HOST_SIDE, "kernel", extra_layer.IMAGE_STEP if extra else "rootfs"]
+
+
+def _steps(targets: Iterable[str]) -> list[Step]:
+    """The targets and all that they need. What runs QEMU also runs netserver."""
+    known = [upstream.step() for upstream in UPSTREAMS]
+    known += [step for part in PARTS for step in part.steps()]
+    needed = set(targets)
+    if "qemu" in needed:
+        needed.add(offline_resolver.STEP)
+    for step in reversed(known):
+        if step.name in needed:
+            needed.update(step.needs)
+    return [step for step in known if step.name in needed]
+
+
+def _ensure(
+    targets: Sequence[str], host_packages: Iterable[str], console: Console, refresh: bool = False
+) -> Mapping[str, Result]:
+    if os.environ.get("SPDM_BENCH_NO_BUILD"):
+        results = last_results()
+        if lacking := [name for name in targets if name not in results]:
+            what = f"{', '.join(lacking)} has not" if results else "nothing has"
+            raise BenchError(f"SPDM_BENCH_NO_BUILD is set, but {what} been built")
+        return results
+    try:
+        steps = _steps(targets)
+    except BenchError:
+        packages.check_packages(host_packages)
+        raise
+    if refresh or len(current_results(steps)) < len(steps):
+        packages.check_packages(host_packages)
+    return run_steps(steps, console, refresh=refresh)
+
+
+def _versions(results: Iterable[Result]) -> Versions:
+    return {name: of for result in results for name, of in result.get("versions", {}).items()}
+
+
+def _artifacts(results: Mapping[str, Result], guest: str, extra: bool) -> Artifacts:
+    unused = {*(() if extra else (extra_layer.PACKAGES_STEP,)), extra_programs.STEP}
+    if guest:
+        unused |= {"linux-source", "kernel"}
+    versions = _versions(result for name, result in results.items() if name not in unused)
+    checksums = [results["qemu"]["sha256"]]
+    if guest:
+        kernel_file, image = supplied_guest.guest_files(guest)
+        versions["linux"], versions["rootfs"] = map(supplied_guest.describe, (kernel_file, image))
+    else:
+        own = results["kernel"], results[extra_layer.IMAGE_STEP if extra else "rootfs"]
+        kernel_file, image = map(made_path, own)
+        checksums += [result["sha256"] for result in own]
+    # An earlier release's build has none.
+    resolver = results.get(offline_resolver.STEP)
+    return Artifacts(
+        qemu=made_path(results["qemu"]),
+        firmware=made_path(results["firmware"]),
+        kernel=kernel_file,
+        rootfs=image,
+        versions=versions,
+        digest=hashlib.sha256(
+            json.dumps([checksums, versions], sort_keys=True).encode()
+        ).hexdigest(),
+        serve=made_path(results["responder"], -1),
+        guest_tools=made_path(results[extra_layer.PACKAGES_STEP if extra else "guest-packages"]),
+        resolver=made_path(resolver) if resolver else offline_resolver.LIBRARY,
+    )

@@ -1,0 +1,70 @@
+"""The points that a layout's graphs have in a run, and the knee of a load curve."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from spdm_bench.results import Manifest, arm_name
+from spdm_bench.results.layouts import Graph, Line, Panel
+from spdm_bench.statistics import Estimate
+from spdm_bench.summary import Row
+
+# With fewer, the best point may be best only because there is no other.
+FEWEST_POINTS_FOR_A_KNEE = 3
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    case: str
+    x: float
+    """A category's is its number, from 1."""
+    y: Estimate
+
+
+@dataclass(frozen=True)
+class Curve:
+    line: Line
+    mode: str
+    variant: str
+    points: Sequence[CurvePoint]
+
+    @property
+    def arm(self) -> str:
+        return arm_name(self.mode, self.variant)
+
+    @property
+    def knee(self) -> CurvePoint | None:
+        """Where throughput over latency is greatest: past it, load adds more delay than work."""
+        if len(self.points) < FEWEST_POINTS_FOR_A_KNEE:
+            return None
+        return max(self.points, key=lambda point: point.x / point.y.value)
+
+
+def cases_off_curves(manifest: Manifest) -> set[str]:
+    """Those that are no point of a grid or a graph."""
+    graphed = {name for layout in manifest.layouts for name in layout.graphed_cases}
+    return {case.name for case in manifest.cases if not case.point and case.name not in graphed}
+
+
+def graph_curves(graph: Graph, rows: Sequence[Row]) -> list[tuple[Panel, list[Curve]]]:
+    """The panels that have a point."""
+    means = {(row.case.name, row.metric.name, row.arm): row.mean for row in rows}
+    arms = dict.fromkeys((row.mode, row.variant) for row in rows)
+
+    def curve(panel: Panel, line: Line, mode: str, variant: str) -> Curve:
+        points, arm = [], arm_name(mode, variant)
+        for index, (case, metric) in enumerate(panel.points_of(line)):
+            if isinstance(panel.x, str):
+                x = (means.get((case, panel.x, arm)) or Estimate(0, None)).value
+            else:
+                place = panel.x[index] if index < len(panel.x) else 0
+                x = index + 1 if isinstance(place, str) else place
+            y = means.get((case, metric, arm))
+            if x > 0 and y and (y.value > 0 or not panel.logarithmic):
+                points.append(CurvePoint(case, x, y))
+        return Curve(line, mode, variant, points)
+
+    def curves(panel: Panel) -> list[Curve]:
+        every = (curve(panel, line, *arm) for line in panel.lines for arm in arms)
+        return [each for each in every if each.points]
+
+    return [(panel, found) for panel in graph.panels if (found := curves(panel))]

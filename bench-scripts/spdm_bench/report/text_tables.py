@@ -1,0 +1,90 @@
+"""A layout's tables of words: facts, knees, like cases side by side, and others' figures."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from spdm_bench.modes import BASELINE
+from spdm_bench.number_text import number, times_text, value_text
+from spdm_bench.report.curves import graph_curves
+from spdm_bench.results import Run
+from spdm_bench.results.layouts import FactTable, Layout, Published
+from spdm_bench.summary import Row, ratio_between
+
+
+@dataclass(frozen=True)
+class TextTable:
+    title: str
+    headings: Sequence[str]
+    lines: Sequence[Sequence[str]]
+    note: str = ""
+
+
+def text_tables(run: Run, rows: Sequence[Row], layout: Layout) -> list[TextTable]:
+    own = [row for row in rows if row.case.suite == layout.suite]
+    tables = (
+        *_knees(own, layout),
+        *(_facts(run, table) for table in layout.facts),
+        *(_published(own, table) for table in layout.published),
+        _matches(run, own, layout),
+    )
+    return [table for table in tables if table.lines]
+
+
+def _facts(run: Run, table: FactTable) -> TextTable:
+    """Where samples disagree, a cell has each of their texts."""
+    cells: defaultdict[str, defaultdict[str, dict[str, None]]] = defaultdict(
+        lambda: defaultdict(dict)
+    )
+    heading_of = {case: heading for heading, cases in table.columns.items() for case in cases}
+    for sample in run.samples:
+        if sample.case in heading_of:
+            for name, text in sample.facts.items():
+                cells[name][heading_of[sample.case]][text] = None
+    headings = [each for each in table.columns if any(each in line for line in cells.values())]
+    lines = [[name, *(" / ".join(line[each]) for each in headings)] for name, line in cells.items()]
+    return TextTable(table.title, ["", *headings], lines, table.note)
+
+
+def _knees(rows: Sequence[Row], layout: Layout) -> Iterator[TextTable]:
+    for graph in layout.graphs:
+        for panel, curves in graph_curves(graph, rows):
+            lines = [
+                [curve.arm, knee.case, number(knee.x), value_text(knee.y), number(most)]
+                for curve in curves
+                if panel.has_knee and (knee := curve.knee)
+                for most in [max(point.x for point in curve.points)]
+            ]
+            headings = ["mode", "knee", panel.x_label, panel.y_label, f"most {panel.x_label}"]
+            yield TextTable(f"Knees: {panel.title}", headings, lines)
+
+
+def _published(rows: Sequence[Row], table: Published) -> TextTable:
+    means = {row.case.name: row.mean for row in rows if row.metric.name == table.metric}
+    own = [
+        [name, *(value_text(mean) if (mean := means.get(case)) else "" for case in cases)]
+        for name, cases in table.own.items()
+        if any(map(means.get, cases))
+    ]
+    others = [[name, *(f"{each:g}" for each in values)] for name, values in table.others.items()]
+    return TextTable(table.title, ["", *table.headings], own and own + others, table.source)
+
+
+def _matches(run: Run, rows: Sequence[Row], layout: Layout) -> TextTable:
+    by_place = {(row.case.name, row.arm, row.metric.name): row for row in rows}
+    lines = []
+    for match in layout.matches:
+        other_place = match.other_case, BASELINE, match.other_metric
+        other = by_place.get(other_place)
+        for place, row in by_place.items():
+            if place[::2] == (match.case, match.metric) and row.mean and other and other.mean:
+                ratio = ratio_between(run.samples, place, other_place)
+                lines.append(
+                    [
+                        f"{match.title}, {row.arm}",
+                        f"{value_text(row.mean)} {row.metric.unit}",
+                        f"{value_text(other.mean)} {other.metric.unit} ({other.case.name})",
+                        times_text(ratio) if ratio else "",
+                    ]
+                )
+    return TextTable("Like with like", ["", "takes", "its counterpart", "ratio"], lines)

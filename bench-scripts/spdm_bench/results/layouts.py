@@ -1,0 +1,96 @@
+"""How a report shows a suite. A manifest holds these, so that an old run keeps its report."""
+
+from itertools import product
+
+from spdm_bench.results.base import Name, Record
+
+
+class Chart(Record):
+    """A figure with a panel for each of these metrics that has a value."""
+
+    name: Name
+    title: str
+    panels: tuple[Name, ...]
+    logarithmic: bool = True
+
+
+class Line(Record):
+    """It is drawn once for each arm that has measured it."""
+
+    label: str = ""
+    cases: tuple[Name, ...]
+    dashes: int = 0
+    hue: int | None = None
+    """None for the arm's colour."""
+
+
+class Panel(Record):
+    """A line's points are each of these metrics of each of its cases."""
+
+    title: str
+    x_label: str
+    y_label: str
+    x: tuple[float, ...] | tuple[str, ...] | Name
+    """Each point's place or category, or the metric that gives its place."""
+    metrics: tuple[Name, ...]
+    lines: tuple[Line, ...]
+    logarithmic: bool = True
+    has_knee: bool = False
+    """Whether it is a latency against a throughput."""
+
+    def points_of(self, line: Line) -> list[tuple[str, str]]:
+        return list(product(line.cases, self.metrics))
+
+
+class Graph(Record):
+    name: Name
+    title: str
+    panels: tuple[Panel, ...]
+
+
+class FactTable(Record):
+    """A row for each fact of these cases' samples."""
+
+    title: str
+    columns: dict[str, tuple[Name, ...]]
+    note: str = ""
+
+
+class Match(Record):
+    """A metric of a case, in each arm, over that of a like case in the baseline."""
+
+    title: str
+    case: Name
+    metric: Name
+    other_case: Name
+    other_metric: Name
+
+
+class Published(Record):
+    """Others' figures, beside this run's."""
+
+    title: str
+    source: str
+    metric: Name
+    headings: tuple[str, ...]
+    own: dict[str, tuple[Name, ...]]
+    """By row, the case under each heading."""
+    others: dict[str, tuple[float, ...]]
+
+
+class Layout(Record):
+    """For a suite whose cases have more than a headline to tell."""
+
+    suite: Name
+    tables: tuple[tuple[Name, ...], ...] = ()
+    """Each arm gets these tables of metrics, with the cases that have all of them."""
+    charts: tuple[Chart, ...] = ()
+    graphs: tuple[Graph, ...] = ()
+    facts: tuple[FactTable, ...] = ()
+    matches: tuple[Match, ...] = ()
+    published: tuple[Published, ...] = ()
+
+    @property
+    def graphed_cases(self) -> set[str]:
+        lines = (line for graph in self.graphs for panel in graph.panels for line in panel.lines)
+        return {case for line in lines for case in line.cases}
