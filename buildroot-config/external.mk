@@ -14,4 +14,11 @@ define SPDM_BENCH_COPY_SHARED_CODE
 	rsync -a $(addprefix $(SPDM_BENCH_SOURCES)/mbedtls/,include library) $(1)/mbedtls/
 endef
 
+# In linux.config, whatever is not named is off. As a custom configuration
+# file it would get Linux's defaults instead.
+ifeq ($(LINUX_KCONFIG_DEFCONFIG),spdm_bench_defconfig)
+LINUX_KCONFIG_DEFCONFIG = \
+	KCONFIG_ALLCONFIG=$(BR2_EXTERNAL_SPDM_BENCH_PATH)/linux.config allnoconfig
+endif
+
 include $(sort $(wildcard $(BR2_EXTERNAL_SPDM_BENCH_PATH)/package/*/*.mk))

@@ -33,10 +33,10 @@ jobs:
           key: >-
             build-${{ hashFiles('protocol/**', 'requester-drivers/**', 'responder-devices/**',
             '*-patches/**', 'buildroot-config/**', 'bench-scripts/guest*/**', 'bench-scripts/host/**',
-            'bench-scripts/spdm_bench/build/**') }}
+            'bench-scripts/extra-programs/**', 'bench-scripts/spdm_bench/build/**') }}
           restore-keys: build-
 
-      - run: make build
+      - run: make build && .venv/bin/spdm-bench build --extra
 
       # Before the tests, so that a failed test does not cost the next run its build.
       - name: Save the build

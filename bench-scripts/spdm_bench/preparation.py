@@ -19,6 +19,7 @@ from spdm_bench.plan import Plan, without_tools
 from spdm_bench.provenance import make_manifest
 from spdm_bench.results import Manifest
 from spdm_bench.runner import Machines
+from spdm_bench.tpm_device import check_tpm_device
 
 NO_GUEST = "no case needs a guest"
 
@@ -33,6 +34,8 @@ class Prepared:
 
 
 def check_host(plan: Plan) -> None:
+    if plan.settings.tpm_device:
+        check_tpm_device(plan.settings.tpm_device)
     if not plan.needs_guest:
         return
     if plan.settings.guest:

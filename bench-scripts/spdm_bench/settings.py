@@ -1,9 +1,6 @@
 """What `--set KEY=VALUE` can change. Within a run, every mode gets the same settings."""
 
-import os
-import stat
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import (
@@ -177,23 +174,6 @@ class Settings(BaseModel):
     @classmethod
     def _accept_paths(cls, value: object) -> str:
         return str(value)
-
-    @field_validator("tpm_device")
-    @classmethod
-    def _check_tpm(cls, path: str) -> str:
-        """A TPM's commands would be written into any other file or device."""
-        if not path:
-            return path
-        try:
-            status = os.stat(path)
-        except OSError as error:
-            raise ValueError(str(error.strerror)) from None
-        kind = f"/sys/dev/char/{os.major(status.st_rdev)}:{os.minor(status.st_rdev)}/subsystem"
-        if not stat.S_ISCHR(status.st_mode) or Path(kind).resolve().name not in ("tpm", "tpmrm"):
-            raise ValueError("It is not a TPM's device")
-        if not os.access(path, os.R_OK | os.W_OK):
-            raise ValueError("This user may not open it. On Debian, group tss may")
-        return path
 
     @field_validator("device_firmware", "reference_firmware")
     @classmethod

@@ -11,10 +11,3 @@ define SPDM_DRIVERS_PREPARE_KERNEL
 	rsync -a --exclude='.*' $(SPDM_DRIVERS_DIR)/ $(@D)/drivers/spdm/
 	$(call SPDM_BENCH_COPY_SHARED_CODE,$(@D)/drivers/spdm)
 endef
-
-# In linux.config, whatever is not named is off. As a custom configuration
-# file it would get Linux's defaults instead.
-ifeq ($(LINUX_KCONFIG_DEFCONFIG),spdm_bench_defconfig)
-LINUX_KCONFIG_DEFCONFIG = \
-	KCONFIG_ALLCONFIG=$(BR2_EXTERNAL_SPDM_BENCH_PATH)/linux.config allnoconfig
-endif

@@ -15,10 +15,11 @@ from spdm_bench.build import Artifacts
 from spdm_bench.plan import make_plan
 from spdm_bench.provenance import make_manifest
 from spdm_bench.report import write_report
-from spdm_bench.results import RunFolder, Sample
+from spdm_bench.results import Run, RunFolder, Sample
 from spdm_bench.settings import Settings
 
 COMMAND = str(Path(sys.executable).with_name("spdm-bench"))
+PROJECT = Path(__file__).parents[2]
 CASE = "fio-seq-read"
 NO_ARTIFACTS = Artifacts(Path(), Path(), Path(), Path(), versions={}, digest="none")
 
@@ -26,6 +27,13 @@ NO_ARTIFACTS = Artifacts(Path(), Path(), Path(), Path(), versions={}, digest="no
 def spdm_bench(*arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
     command = [COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def measured(out: Path, *arguments: str) -> tuple[Run, str]:
+    """A smoke run that must succeed, and what it printed."""
+    result = spdm_bench("run", "--profile=smoke", "--out", out, *arguments)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return RunFolder(out).load(), result.stdout
 
 
 def sample(number: int, mode: str, outcome: float | str, case: str = CASE) -> Sample:

@@ -142,17 +142,17 @@ def test_list_names_every_choice(invoke):
 
 
 def test_doctor_gives_the_command_for_missing_packages(invoke, monkeypatch):
-    monkeypatch.setattr("spdm_bench.commands.doctor.missing_packages", lambda: ["cpio", "flex"])
+    monkeypatch.setattr("spdm_bench.commands.doctor.missing_packages", lambda _: ["cpio", "flex"])
     status, output = invoke("doctor")
     assert status == 1
-    assert "sudo apt-get install cpio flex" in output
+    assert "sudo apt-get install --no-install-recommends cpio flex" in output
     assert "spdm-bench build" in output
 
 
 def test_the_installed_command_refuses_without_a_traceback():
     result = spdm_bench("run", "nothing", env=os.environ | {"SPDM_BENCH_NO_BUILD": "1"})
     assert result.returncode == 2
-    choices = "disk, net, handshake, boot, media, cost"
+    choices = "disk, net, handshake, boot, media, cost, crypto, tpm, services, sweep"
     assert result.stderr == f"spdm-bench: unknown suite 'nothing'. Choose from: {choices}\n"
 
 

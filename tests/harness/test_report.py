@@ -106,7 +106,7 @@ def test_a_reference_run_still_gives_its_summary(tmp_path, folder):
                 assert float(new[column]) == pytest.approx(float(old[column]), rel=1e-4)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_run_of_an_older_format_opens_whole(tmp_path, version):
     fixture = DATA / f"format-{version}"
     for name in ("manifest.json", "samples.jsonl"):
@@ -124,7 +124,7 @@ def test_a_run_of_an_older_format_opens_whole(tmp_path, version):
             assert new["of_bound"] == new["bound"] == ""
         if version == 1:
             assert (new["variant"], new["repetitions"]) == ("", old["n"])
-    assert any((tmp_path / "figures").glob("*time-split*")) == (version >= 3)
+    assert any((tmp_path / "figures").glob("*time-split*")) == (version == 3)
 
 
 def test_labels_and_causes_stay_text(tmp_path):
@@ -175,7 +175,7 @@ def test_a_bad_sample_is_refused_by_line(tmp_path, line, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 5}, "format version 5"),
+        ({"format_version": 6}, "format version 6"),
         ({"modes": ["fast"]}, "modes.0"),
         ({"rounds": [["portable"]]}, "not among the arms"),
     ],

@@ -48,7 +48,8 @@ def _at_rate(pattern: str, rate: float, trial: Trial) -> Measurement:
     throughput = parsed.values[THROUGHPUT.name] or 0
     # fio's count leaves out the requests in flight when the warm-up ends. Its bytes do not.
     values = parsed.values | {IOPS.name: throughput * 1e6 / REQUEST_BYTES}
-    return readings.added_to(replace(parsed, values=values), trial.seconds, throughput / 1e3)
+    loaded_seconds = trial.seconds + WARM_UP_MS / 1000
+    return readings.added_to(replace(parsed, values=values), loaded_seconds, throughput / 1e3)
 
 
 RAMPS = {

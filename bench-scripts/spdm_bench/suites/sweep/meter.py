@@ -13,8 +13,8 @@ from spdm_bench.workload import Measurement
 CPU = Metric(name="cpu_per_gb", unit="s/GB", better="lower", title="QEMU's CPU time")
 METRICS = (CPU, *energy.METRICS)
 READING_SECONDS = 0.05
-# A tool returns within this long of the end of its load.
-WIND_DOWN_SECONDS = 0.2
+# A tool returns within this long of the end of its load. fio idles for a quarter of a second.
+WIND_DOWN_SECONDS = 0.35
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Readings:
     def added_to(
         self, measured: Measurement, seconds: float, gigabytes_a_second: float
     ) -> Measurement:
-        """The window ends before the load does, and so has none of the tool's start or end."""
+        """The window lies within the load's `seconds`, clear of the tool's start and end."""
         start, end = self.times[-1] - seconds, self.times[-1] - WIND_DOWN_SECONDS
         window = Window(start=start, end=end, gigabytes=gigabytes_a_second * (end - start))
 

@@ -1,0 +1,78 @@
+import json
+import os
+
+import pytest
+from support import measured, spdm_bench
+
+from spdm_bench.machine import CommandResult
+from spdm_bench.results import RunFolder
+from spdm_bench.suites.crypto.algorithms import ALGORITHMS
+from spdm_bench.suites.crypto.libraries import Implementation, parse_speeds
+from spdm_bench.workload import ToolError
+
+PLAIN = Implementation("host", "OpenSSL", is_plain=True)
+
+
+def test_a_smoke_run_says_which_implementations_ran(tmp_path):
+    run, output = measured(tmp_path, "crypto", "--scale=0.1")
+    samples = {sample.case: sample for sample in run.samples}
+    for case in run.manifest.cases:
+        assert all(samples[case.name].values[metric.name] > 0 for metric in case.metrics)
+    for place in ("host", "guest"):
+        for library in ("openssl", "mbedtls"):
+            assert "AES" in samples[f"{place}-{library}-cbc"].facts["AES-256-CBC"]
+            assert "AES" not in samples[f"{place}-{library}-plain-cbc"].facts["AES-256-CBC"]
+    assert "ghash-generic" in samples["kernel-plain-gcm"].facts["AES-256-GCM"]
+    assert samples["engine-chacha"].facts == {"ChaCha20-Poly1305": "spdm-engine"}
+    assert "What is accelerated where" in output
+    figures = {path.stem for path in (tmp_path / "figures").glob("*.png")}
+    assert figures == {"crypto-host", "crypto-guest", "crypto-public-key"}
+
+
+def test_host_only_builds_no_qemu_and_compares_with_itself(tmp_path, artifacts):
+    cache = tmp_path / "cache"
+    sources = artifacts.qemu.parents[2] / "src/mbedtls"
+    own = {"SPDM_BENCH_CACHE": str(cache), "SPDM_BENCH_MBEDTLS_SRC": str(sources)}
+    environment = os.environ | own | {"SPDM_BENCH_NO_BUILD": "", "SPDM_BENCH_DEBUG": ""}
+    options = ("--host-only", "--scale=0.02", "--case=host-mbedtls-sha256")
+    result = spdm_bench("run", "crypto", *options, "--out", tmp_path / "run", env=environment)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert {path.stem for path in (cache / "stamps").iterdir()} == {
+        *("mbedtls-source", "extra-programs")
+    }
+    assert RunFolder(tmp_path / "run").load().manifest.accelerator == "none"
+    compared = spdm_bench("compare", tmp_path / "run", tmp_path / "run", "--verbose")
+    assert (compared.returncode, "as measured" in compared.stdout) == (0, True)
+
+
+def test_host_only_refuses_a_case_that_needs_a_guest():
+    for arguments in (["disk"], ["--case=host-openssl-gcm", "--case=kernel-gcm"]):
+        result = spdm_bench("run", *arguments, "--host-only", "--dry-run")
+        assert (result.returncode, "needs a guest" in result.stderr) == (2, True)
+
+
+def report(instructions, *timings):
+    lines = [{"library": "OpenSSL 3.5.1 1 Jul 2025"}, {"instructions": instructions}, *timings]
+    return CommandResult(0, "".join(json.dumps(line) + "\n" for line in lines), "")
+
+
+def test_rates_follow_from_counts_and_sizes():
+    second = {"count": 1000, "ns": 10**9}
+    (hashed,) = parse_speeds(
+        PLAIN, [ALGORITHMS["sha256"]], report({"other": 9}, *[second] * 9)
+    ).values()
+    assert (hashed.values["rate_16b"], hashed.values["rate_60k"]) == pytest.approx((0.016, 61.44))
+    # A signature's random numbers may come from AES.
+    result = report({"other": 9, "AES-NI": 1}, second, second)
+    (signed,) = parse_speeds(PLAIN, [ALGORITHMS["rsa2048"]], result).values()
+    assert signed.values == {"sign": 1000, "verify": 1000}
+    assert signed.facts == {"library": "OpenSSL 3.5.1", "RSA 2048": "none"}
+
+
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [(report({"SHA-NI": 5}), "ran SHA-256 with SHA-NI after all"), (report({}), "damaged")],
+)
+def test_a_plain_case_that_was_accelerated_or_cut_short_fails(result, message):
+    with pytest.raises(ToolError, match=message):
+        parse_speeds(PLAIN, [ALGORITHMS["sha256"]], result)

@@ -1,0 +1,123 @@
+import io
+import os
+import pty
+import shutil
+import subprocess
+import tty
+
+import pytest
+from rich.console import Console
+from support import measured, spdm_bench
+
+from spdm_bench.commands.run import run_benchmarks
+from spdm_bench.plan import make_plan
+from spdm_bench.results import RunFolder
+from spdm_bench.settings import Settings
+from spdm_bench.suites.tpm import operations
+from spdm_bench.workload import ToolError
+
+
+def test_a_smoke_run_has_swtpm_beside_spdm_and_the_published_rates(tmp_path):
+    run, output = measured(tmp_path, "tpm", "--scale=0.2")
+    samples = {(sample.case, sample.mode): sample for sample in run.samples}
+    hashed = samples["tpm-sha256", "baseline"]
+    assert hashed.values["rate"] == pytest.approx(1024 / hashed.values["time"] * 1e3)
+    assert hashed.repetitions > 1
+    assert hashed.facts["specification"].startswith("2.0, revision 1.")
+    assert hashed.facts["PCRs"].startswith("24 in each of ")
+    signed = samples["spdm-measurements", "secure"].values
+    assert 0 < signed["wait"] < signed["time"]
+    page = (tmp_path / "report.html").read_text()
+    for text in ("Infineon SLB 9665", "signed measurements, secure", "a random number, secure"):
+        assert text in output
+        assert text in page
+    assert (tmp_path / "figures/tpm-time.png").is_file()
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [(None, "swtpm is not installed"), ("echo no libtpms >&2; exit 3", "status 3: no libtpms")],
+)
+def test_without_swtpm_the_other_samples_are_kept(tmp_path, script, message):
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    for name in ("setpriv", "cpio", "git"):
+        (programs / name).symlink_to(shutil.which(name))
+    if script:
+        (programs / "swtpm").write_text(f"#!/bin/sh\n{script}\n")
+        (programs / "swtpm").chmod(0o755)
+    assert spdm_bench("build", "--extra").returncode == 0
+    environment = os.environ | {"PATH": str(programs), "SPDM_BENCH_NO_BUILD": "1"}
+    options = ("--case=tpm-sha1", "--case=disk-read-500", "--modes=baseline", "--profile=smoke")
+    result = spdm_bench("run", *options, "--out", tmp_path / "run", env=environment)
+    assert (result.returncode, result.stderr) == (1, "spdm-bench: 1 of 2 samples failed\n")
+    failed, kept = RunFolder(tmp_path / "run").load().samples
+    assert "swtpm" in failed.error
+    assert message in failed.error
+    assert kept.values["iops"] > 0
+
+
+@pytest.fixture
+def tpm_on_a_terminal(tmp_path, monkeypatch):
+    """swtpm behind a character device, and the file in which it stores everything."""
+    # Only the kernel can make a device that passes it.
+    monkeypatch.setattr("spdm_bench.preparation.check_tpm_device", lambda path: None)
+    state = tmp_path / "state"
+    state.mkdir()
+    master, device = pty.openpty()
+    tty.setraw(device)
+    command = ["swtpm", "chardev", "--tpm2", "--fd", str(master), "--tpmstate", f"dir={state}"]
+    command += ["--flags", "not-need-init,startup-clear"]
+    with subprocess.Popen(command, pass_fds=[master]) as swtpm:
+        # Its answer to a request for random bytes shows that it has started.
+        os.write(device, bytes.fromhex("80010000000c0000017b0004"))
+        os.read(device, 4096)
+        yield os.ttyname(device), state / "tpm2-00.permall"
+        swtpm.kill()
+    os.close(master)
+    os.close(device)
+
+
+def run_on(device, out, *cases):
+    settings = Settings(tpm_device=device)
+    choices = {"suites": ["tpm"], "cases": cases, "profile": "smoke", "scale": 0.1}
+    plan = make_plan(settings, host_only=True, **choices)
+    run_benchmarks(plan, out, Console(file=io.StringIO()), dry_run=False)
+    return RunFolder(out).load().samples
+
+
+def test_a_real_tpm_is_left_as_it_was(tpm_on_a_terminal, tmp_path):
+    device, stored = tpm_on_a_terminal
+    before = stored.read_bytes()
+    # swtpm has room for three keys, so the fourth run fails unless each flushes its own.
+    for number in range(4):
+        samples = run_on(device, tmp_path / str(number), *(["real-tpm-quote"] if number else []))
+        assert all(sample.values["time"] > 0 for sample in samples)
+    assert stored.read_bytes() == before
+
+
+def test_a_forged_quote_is_refused(tpm_on_a_terminal, tmp_path, monkeypatch):
+    check, seen = operations.check_quote, []
+    monkeypatch.setattr(operations, "check_quote", lambda *given, is_p384: seen.append(given))
+    run_on(tpm_on_a_terminal[0], tmp_path / "run", "real-tpm-quote")
+    ((key, quote, nonce),) = seen
+    check(key, quote, nonce, is_p384=True)
+    for response, expected, message in (
+        (quote.replace(nonce, bytes(32)), bytes(32), "signature"),
+        (quote, bytes(range(32)), "another nonce"),
+        (quote[:40], nonce, "cut short"),
+    ):
+        with pytest.raises(ToolError, match=message):
+            check(key, response, expected, is_p384=True)
+
+
+def test_nothing_but_a_tpm_is_written_to(tmp_path):
+    (tmp_path / "file").write_text("precious")
+    for path in (tmp_path / "file", "/dev/null"):
+        result = spdm_bench("run", "tpm", "--tpm-device", path, cwd=tmp_path)
+        assert (result.returncode, "not a TPM's device" in result.stderr) == (2, True)
+    assert (tmp_path / "file").read_text() == "precious"
+
+
+def test_a_real_tpm_is_measured_only_when_asked():
+    assert not any(case.on_host for case in make_plan(Settings(), suites=["tpm"]).cases)
