@@ -89,6 +89,7 @@ def test_a_log_is_integrated_by_the_trapezoid_rule_within_its_span():
         'sep=;\n"time";"watts"\n1767225600;10,5\n1767225601;12\n',
         '1767225600,"10,5"\n1767225601,12 W\n',
         "# a meter\n2026-01-01T00:00:01Z\t12\n2026-01-01 01:00:00+01:00\t10.5\n",
+        "volts,watts,note,timestamp\n230,10.5,,1767225600\n231,12,fan,1767225601\n",
         "1767225600 10\n1767225600   11\n1767225601 12\n",
     ],
 )
@@ -102,6 +103,7 @@ def test_a_log_as_meters_and_spreadsheets_write_it(tmp_path, text):
     [
         (b"", "two times at least"),
         (b"1,10,5\n", "line 1: it has 3 column"),
+        (b"time,power A,power B\n", "must name one column"),
         (b"time,power_mW\n1,5\n2,5\n", "in watts, not mW"),
         (b"1767225600000,5\n", "must be in seconds"),
         (b"1,5\n01/02/2026 10:00,5\n", "line 2: '01/02/2026 10:00' is neither"),

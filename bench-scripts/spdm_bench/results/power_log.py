@@ -20,6 +20,7 @@ LARGEST_LOG_MIB = 32
 # In the year 5138. A later time is in milliseconds.
 LATEST_SECONDS = 1e11
 SEPARATORS = ";\t,"
+HEADINGS = re.compile("time|date", re.I), re.compile(r"watt|power|\bw\b", re.I)
 OTHER_UNITS = re.compile(r"(?<![a-z])([mkuµ]w|k?wh|(milli|kilo|micro)watts?)(?![a-z])", re.I)
 NOT_COVERED = "the power log does not cover this sample's time"
 
@@ -78,20 +79,19 @@ def read_power_log(path: Path) -> PowerLog:
 def parse_power_log(text: str) -> PowerLog:
     """Lines may come in any order. Readings with one time stamp are averaged."""
     readings: defaultdict[float, list[float]] = defaultdict(list)
-    may_be_heading = True
+    heading: list[str] = []
+    columns = (0, 1)
     for number, line in enumerate(text.splitlines(), 1):
         try:
             cells = _cells(line)
             if not cells or cells[0].startswith(("#", "sep=")):
                 continue
-            if len(cells) != 2:
-                raise ValueError(f"it has {len(cells)} column(s), and needs a time and watts")
-            if may_be_heading and not any(cell[:1].isdigit() for cell in cells):
-                if unit := OTHER_UNITS.search(cells[1]):
-                    raise ValueError(f"the power must be in watts, not {unit[0]}")
+            if not (readings or heading or any(cell[:1].isdigit() for cell in cells)):
+                heading, columns = cells, _columns(cells)
+            elif max(columns) < len(cells) <= max(2, len(heading)):
+                readings[_time(cells[columns[0]])].append(_watts(cells[columns[1]]))
             else:
-                readings[_time(cells[0])].append(_watts(cells[1]))
-            may_be_heading = False
+                raise ValueError(f"it has {len(cells)} column(s), not {max(2, len(heading))}")
         except (ValueError, csv.Error) as error:
             raise ValueError(f"line {number}: {error}") from None
     if len(readings) < 2:
@@ -105,7 +105,27 @@ def _cells(line: str) -> list[str]:
     if separator is None:
         return line.rsplit(maxsplit=1)
     (row,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
-    return [cell.strip() for cell in row if cell.strip()]
+    cells = [cell.strip() for cell in row]
+    # A spreadsheet pads each row to its widest.
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _columns(heading: list[str]) -> tuple[int, int]:
+    """Those of the time and of the power."""
+    times, powers = (
+        [at for at, name in enumerate(heading) if kind.search(name)] for kind in HEADINGS
+    )
+    if len(times) == len(powers) == 1 and times != powers:
+        columns = times[0], powers[0]
+    elif len(heading) == 2:
+        columns = 0, 1
+    else:
+        raise ValueError("its heading must name one column of time, and one of power or watts")
+    if unit := OTHER_UNITS.search(heading[columns[1]]):
+        raise ValueError(f"the power must be in watts, not {unit[0]}")
+    return columns
 
 
 def _number(cell: str) -> float:
