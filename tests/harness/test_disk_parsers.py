@@ -77,6 +77,23 @@ def test_each_of_bonnies_layouts_gives_the_block_rates(text):
     assert rates == pytest.approx([4505 * 1.024e-3, 5919 * 1.024e-3])
 
 
+def test_what_a_buildroot_guests_tools_print():
+    old_bonnie, busybox_hdparm, busybox_dd = (
+        (Path(__file__).parent / "data" / name).read_text()
+        for name in ("bonnie-1.03.stdout", "hdparm-busybox.stdout", "dd-busybox.stderr")
+    )
+    assert bonnie(old_bonnie, case=WRITE).values == pytest.approx({"throughput": 35.193856})
+    assert hdparm(busybox_hdparm).values == pytest.approx({"throughput": 76.32384})
+    written = parse_dd(CommandResult(0, "", busybox_dd), 4096, 1024)
+    assert written.values == pytest.approx({"throughput": 4.194304 / 0.12})
+
+
+@pytest.mark.parametrize(("memory_mib", "is_measured"), [(4, True), (5, False)])
+def test_bonnie_1_03s_read_counts_only_for_twice_the_memory(memory_mib, is_measured):
+    read = parse_bonnie(CommandResult(0, older_bonnie(27), ""), 8 * MIB, memory_mib * MIB)[READ]
+    assert (read.values["throughput"] is not None) == is_measured
+
+
 def test_a_bonnie_test_that_ended_too_fast_is_missing_and_the_other_stays():
     assert bonnie(BONNIE_TOO_FAST).values == {"throughput": None}
     assert "too soon" in bonnie(BONNIE_TOO_FAST).reasons["throughput"]

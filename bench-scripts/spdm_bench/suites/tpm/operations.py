@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
@@ -52,7 +52,8 @@ def _send(trial: Trial, device: str, tasks: Sequence[tuple[float, str]]) -> list
 
 
 def _capabilities(trial: Trial, device: str) -> Capabilities:
-    answers = _send(trial, device, [(0, query) for query in QUERIES])
+    asking = replace(trial, name=f"{trial.name}.capabilities")
+    answers = _send(asking, device, [(0, query) for query in QUERIES])
     return Capabilities.parse([answer.response for answer in answers])
 
 
