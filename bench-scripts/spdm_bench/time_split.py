@@ -34,8 +34,9 @@ def time_splits(run: Run) -> list[Split]:
     splits = []
     # The other cases' rates include work that the clocks do not follow, such as a page cache's.
     bounded = {sample.case for sample in run.samples if sample.cipher_rates}
+    graphed = {name for layout in run.manifest.layouts for name in layout.graphed_cases}
     for case in run.manifest.cases:
-        if bounded and case.name not in bounded:
+        if case.name in graphed or (bounded and case.name not in bounded):
             continue
         # Of a grid, one medium is enough: a limit only adds to the rest.
         if not case.metrics[0].is_throughput or (case.point and case.point.medium != RAM):
@@ -51,7 +52,8 @@ def time_splits(run: Run) -> list[Split]:
 def _parts(sample: Sample, unit: str) -> tuple[float, ...] | None:
     throughput = sample.values.get(THROUGHPUT, 0) * RATE_UNITS[unit]
     links = sample.traffic.keys() & sample.counters.keys()
-    if throughput <= 0 or len(links) != 1:
+    # The clocks of a shared run are those of all its cases together.
+    if throughput <= 0 or len(links) != 1 or sample.shared_run:
         return None
     (device,) = links
     link, traffic = sample.counters[device], sample.traffic[device]

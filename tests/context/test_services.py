@@ -40,7 +40,8 @@ def test_a_smoke_run_has_each_service_over_the_secure_nic(tmp_path):
     assert samples["vpn-gcm-tcp"].facts["cipher"] == "AES_GCM_16 256"
     assert samples["vpn-cbc-ping"].facts["cipher"] == "AES_CBC 256 HMAC_SHA2_256_128"
     figures = {path.stem for path in (tmp_path / "figures").glob("*.png")}
-    assert {"services-https", "services-radius", "services-round_trip"} <= figures
+    names = ("https", "radius", "round_trip", "throughput")
+    assert figures == {f"services-{name}" for name in names}
 
 
 def test_a_server_that_does_not_start_is_named_and_the_rest_goes_on(tmp_path, monkeypatch):

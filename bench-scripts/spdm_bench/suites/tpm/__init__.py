@@ -113,7 +113,7 @@ def _matches(prefix: str) -> Iterator[Match]:
 TPMS = {"tpm": "swtpm", "real-tpm": "the real TPM"}
 LAYOUT = Layout(
     suite="tpm",
-    tables=((RATE.name, TIME.name), (TIME.name, WAIT.name)),
+    tables=((TIME.name,),),
     charts=(Chart(name="time", title="A TPM's operations, and SPDM's", panels=(TIME.name,)),),
     facts=(
         FactTable(title="Capabilities", columns={tpm: _names(key) for key, tpm in TPMS.items()}),
