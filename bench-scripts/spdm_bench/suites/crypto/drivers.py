@@ -14,7 +14,7 @@ from spdm_bench.workload import Case, Demand, Measurement, ToolError, Trial, onl
 
 WITHOUT_INSTRUCTIONS = ",-aes,-pclmulqdq,-vaes,-vpclmulqdq"
 # The most that the driver's trial takes.
-LONGEST_MILLISECONDS = 1000
+LONGEST_MILLISECONDS = 2000
 WARM_UP_MILLISECONDS = 20
 
 
