@@ -85,6 +85,12 @@ def test_lost_pings_and_failed_requests_are_failures():
             https.parse_wrk(CommandResult(0, report % numbers, ""), 1000)
 
 
+def test_a_batch_gives_its_mean_and_percentiles():
+    done = Exchanges([b"request"] * 101, [0] * 101, {number: number / 1e3 for number in range(101)})
+    values = radius.batch_measurement(done).values
+    assert values == pytest.approx({"latency": 50, "latency_p95": 95, "latency_p99": 99})
+
+
 def test_a_late_answer_is_not_served_and_a_late_client_is_no_measurement():
     requests, on_time = [b"request"] * 4, [0, 0.25, 0.5, 0.75]
     done = Exchanges(requests, on_time, {0: 0.1, 1: 0.76, 2: 0.9})

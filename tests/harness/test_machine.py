@@ -119,7 +119,7 @@ def test_an_impossible_cpu_is_refused(artifacts, model, message):
 
 
 def test_a_cpu_with_changed_flags_is_accepted(artifacts):
-    asked = Settings(accelerator="tcg", cpu_model="max,-avx2")
+    asked = Settings(accelerator="tcg", cpu_model="max,-avx2,+pmu")
     assert resolve_platform(artifacts, asked)[0] == asked
 
 

@@ -4,8 +4,7 @@ import hashlib
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import numpy as np
+from statistics import fmean, quantiles
 
 from spdm_bench.counters import Traffic
 from spdm_bench.machine import GUEST_ADDRESS, HOST_ADDRESS
@@ -88,8 +87,9 @@ def batch_measurement(done: Exchanges) -> Measurement:
         raise ToolError(
             f"FreeRADIUS accepted {len(done.answered)} of {len(done.requests)} requests"
         )
-    milliseconds = 1e3 * np.array(done.latencies)
-    figures = map(float, (milliseconds.mean(), *np.percentile(milliseconds, [95, 99])))
+    milliseconds = [1e3 * seconds for seconds in done.latencies]
+    percentiles = dict(enumerate(quantiles(milliseconds, n=100, method="inclusive"), 1))
+    figures = fmean(milliseconds), percentiles[95], percentiles[99]
     values = zip((metric.name for metric in LATENCIES), figures, strict=True)
     return Measurement(dict(values), {"nic": _traffic(done)}, repetitions=len(done.requests))
 
