@@ -48,6 +48,7 @@ def cases_off_curves(manifest: Manifest) -> set[str]:
 def graph_curves(graph: Graph, rows: Sequence[Row]) -> list[tuple[Panel, list[Curve]]]:
     """The panels that have a point."""
     means = {(row.case.name, row.metric.name, row.arm): row.mean for row in rows}
+    rounds = {(row.case.name, row.metric.name, row.arm): len(row.values) for row in rows}
     arms = dict.fromkeys((row.mode, row.variant) for row in rows)
 
     def curve(panel: Panel, line: Line, mode: str, variant: str) -> Curve:
@@ -61,6 +62,10 @@ def graph_curves(graph: Graph, rows: Sequence[Row]) -> list[tuple[Panel, list[Cu
             y = means.get((case, metric, arm))
             if x > 0 and y and (y.value > 0 or not panel.logarithmic):
                 points.append(CurvePoint(case, x, y))
+        if isinstance(panel.x, str):
+            # Only the fastest rounds reach the last steps, which would flatter the mode.
+            reached = {point.case: rounds[point.case, panel.x, arm] for point in points}
+            points = [point for point in points if reached[point.case] == max(reached.values())]
         return Curve(line, mode, variant, points)
 
     def curves(panel: Panel) -> list[Curve]:
