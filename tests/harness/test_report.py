@@ -26,6 +26,7 @@ from spdm_bench.summary import summarise
 
 CONTRACT = "suite,case,metric,unit,mode,n,mean,stdev,ci_low,ci_high,ratio,ratio_low,ratio_high,"
 DATA = Path(__file__).parent / "data"
+REFERENCES = ("modes", "cost", "crypto", "tpm", "services", "sweep")
 HEALTHY = {"baseline": [100, 200, 400], "secure": [50, 100, 200]}
 
 
@@ -93,7 +94,7 @@ def test_files_that_an_editor_has_saved_lose_no_sample(tmp_path, save):
     assert folder.load() == clean
 
 
-@pytest.mark.parametrize("folder", ["results", "results/modes", "results/cost"])
+@pytest.mark.parametrize("folder", ["results", *(f"results/{name}" for name in REFERENCES)])
 def test_a_reference_run_still_gives_its_summary(tmp_path, folder):
     for name in ("manifest.json", "samples.jsonl"):
         shutil.copy(PROJECT / folder / name, tmp_path)
