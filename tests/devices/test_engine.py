@@ -92,6 +92,10 @@ def test_a_cipher_trial_leaves_the_session_alone(guest, mode):
                 with pytest.raises(BenchError, match=r"Invalid argument|is 1 to 64512"):
                     run("disk", size, milliseconds)
         after = machine.status("disk")
-        assert (after.driver, after.device) == (before.driver, before.device)
+        # A second into its boot, Linux corrects the rate of the driver's clocks by up to 1%.
+        clocks = ("cipher_ns", "copy_ns")
+        expected = dict(before.driver)
+        expected |= {name: pytest.approx(expected[name], rel=0.011) for name in clocks}
+        assert (dict(after.driver), after.device) == (expected, before.device)
         assert can_read_disk(machine)
         assert int(driver_file(machine, "disk", "counters/records_opened")) > 0
