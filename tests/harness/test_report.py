@@ -107,7 +107,7 @@ def test_a_reference_run_still_gives_its_summary(tmp_path, folder):
                 assert float(new[column]) == pytest.approx(float(old[column]), rel=1e-4)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 def test_a_run_of_an_older_format_opens_whole(tmp_path, version):
     fixture = DATA / f"format-{version}"
     for name in ("manifest.json", "samples.jsonl"):
