@@ -78,11 +78,7 @@ def summarise(run: Run) -> list[Row]:
 def ratio_between(samples: Sequence[Sample], *sides: tuple[str, str, str]) -> Estimate | None:
     """Of two sides, each a case, an arm and a metric: the first over the second, round by round."""
     first, second = (
-        {
-            s.round: s.values[metric]
-            for s in samples
-            if (s.case, s.arm) == (case, arm) and metric in s.values
-        }
+        _by_round([s for s in samples if (s.case, s.arm) == (case, arm)], metric)
         for case, arm, metric in sides
     )
     return _ratio(_paired(first, second))
@@ -101,12 +97,12 @@ def _row(
     counterparts: Mapping[str, Sequence[Sample]],
 ) -> Row:
     baseline = counterparts.get(BASELINE)
-    own, reference = _by_round(samples, metric), _by_round(baseline or (), metric)
+    own, reference = _by_round(samples, metric.name), _by_round(baseline or (), metric.name)
     values = list(own.values())
     pairs = _paired(own, reference)
     ratio = _ratio(pairs)
     over = {
-        mode: _ratio(_paired(own, _by_round(counterparts.get(mode, ()), metric)))
+        mode: _ratio(_paired(own, _by_round(counterparts.get(mode, ()), metric.name)))
         for mode in RIVALS.get(arm.mode, ())
     }
     if not values:
@@ -167,11 +163,11 @@ def _ratio(pairs: Sequence[tuple[float, float]]) -> Estimate | None:
     return paired_ratio(pairs) if pairs and all(min(pair) > 0 for pair in pairs) else None
 
 
-def _by_round(samples: Sequence[Sample], metric: Metric) -> dict[int, float]:
+def _by_round(samples: Sequence[Sample], metric: str) -> dict[int, float]:
     return {
-        sample.round: sample.values[metric.name]
+        sample.round: sample.values[metric]
         for sample in samples
-        if sample.error is None and metric.name in sample.values
+        if sample.error is None and metric in sample.values
     }
 
 
