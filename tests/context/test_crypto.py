@@ -8,6 +8,7 @@ from spdm_bench.machine import CommandResult
 from spdm_bench.results import RunFolder
 from spdm_bench.suites.crypto.algorithms import ALGORITHMS
 from spdm_bench.suites.crypto.libraries import Implementation, parse_speeds
+from spdm_bench.suites.crypto.speed import parse_rates
 from spdm_bench.workload import ToolError
 
 PLAIN = Implementation("host", "OpenSSL", is_plain=True)
@@ -25,6 +26,11 @@ def test_a_smoke_run_says_which_implementations_ran(tmp_path):
     assert "ghash-generic" in samples["kernel-plain-gcm"].facts["AES-256-GCM"]
     assert samples["engine-chacha"].facts == {"ChaCha20-Poly1305": "spdm-engine"}
     assert "What is accelerated where" in output
+    assert "(host-speed-gcm)" in (tmp_path / "summary.md").read_text()
+    logs = tmp_path / samples["host-speed-gcm"].logs
+    assert "-evp aes-256-gcm -bytes 1536" in (logs / "host-speed-gcm-1536.command").read_text()
+    printed = (logs / "host-speed-gcm-1536.stdout").read_text().split(":")[-1]
+    assert samples["host-speed-gcm"].values["rate_1536b"] == pytest.approx(float(printed) / 1e6)
     figures = {path.stem for path in (tmp_path / "figures").glob("*.png")}
     assert figures == {"crypto-host", "crypto-guest", "crypto-public-key"}
 
@@ -76,3 +82,31 @@ def test_rates_follow_from_counts_and_sizes():
 def test_a_plain_case_that_was_accelerated_or_cut_short_fails(result, message):
     with pytest.raises(ToolError, match=message):
         parse_speeds(PLAIN, [ALGORITHMS["sha256"]], result)
+
+
+@pytest.mark.parametrize(
+    ("output", "rates"),
+    [
+        ("+H:16\n+F:25:AES-256-GCM:36311024.00\n", [36311024]),
+        ("+F2:2:2048:2455.000000:43881.000000\n", [2455, 43881]),
+        ("+F2:3:3072:1007.0:20284.0:20404.0:754.0\n+F9:3:4.4:16774.0:883.1\n", [1007, 20284]),
+        ("+F3:2:2048:2898.000000:3341.000000\n", [2898, 3341]),
+        ("+F4:3:256:36077.000000:12915.000000\n", [36077, 12915]),
+        ("+F5:4:384:780.000000:0.001282\n", [780]),
+    ],
+)
+def test_each_kind_of_line_from_openssl_speed_gives_its_rates(output, rates):
+    assert parse_rates(CommandResult(0, output, ""), len(rates)) == rates
+
+
+@pytest.mark.parametrize(
+    ("status", "output", "message"),
+    [
+        (1, "", "status 1.*Unknown algorithm"),
+        *((0, text, "no rate") for text in ("", "+H:16\n", "+F:25:sha256", "+F:25:sha256:-nan")),
+        (0, "+F:25:sha256:0.00", "no rate"),
+    ],
+)
+def test_openssl_speed_without_a_rate_fails(status, output, message):
+    with pytest.raises(ToolError, match=message):
+        parse_rates(CommandResult(status, output, "speed: Unknown algorithm dsa2048"), 1)

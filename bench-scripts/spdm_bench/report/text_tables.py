@@ -87,4 +87,4 @@ def _matches(run: Run, rows: Sequence[Row], layout: Layout) -> TextTable:
                         times_text(ratio) if ratio else "",
                     ]
                 )
-    return TextTable("Like with like", ["", "takes", "its counterpart", "ratio"], lines)
+    return TextTable("Like with like", ["", "measured", "its counterpart", "ratio"], lines)

@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 
 from spdm_bench.results import Layout, Metric
-from spdm_bench.results.layouts import FactTable, Graph, Line, Panel
-from spdm_bench.suites.crypto import drivers, libraries
+from spdm_bench.results.layouts import FactTable, Graph, Line, Match, Panel
+from spdm_bench.suites.crypto import drivers, libraries, speed
 from spdm_bench.suites.crypto.algorithms import (
+    ALGORITHMS,
     BULK,
     DERIVE,
     KEY_EXCHANGES,
     RATES,
     SIGN,
     SIGNATURES,
+    SIZE_OF,
     VERIFY,
     Algorithm,
 )
 from spdm_bench.suites.crypto.drivers import ENGINE, KERNEL, PLAIN_KERNEL
-from spdm_bench.suites.crypto.libraries import IMPLEMENTATIONS
+from spdm_bench.suites.crypto.libraries import IMPLEMENTATIONS, Implementation
 from spdm_bench.workload import Suite
 
-HUES = {"OpenSSL": 0, "MbedTLS": 1, KERNEL.name: 3, PLAIN_KERNEL.name: 3, ENGINE.name: 2}
+SPEED = "openssl speed"
+HUES = {"OpenSSL": 0, "MbedTLS": 1, KERNEL.name: 3, PLAIN_KERNEL.name: 3, ENGINE.name: 2, SPEED: 4}
+MATCHED_SIZES = (16, 1024, 16384)
 PLACES = {"host": "on the host", "guest": "in the guest"}
 
 
@@ -30,7 +34,10 @@ def _line(name: str, is_plain: bool, *cases: str) -> Line:
 
 def _library_lines(place: str, algorithms: Sequence[Algorithm]) -> list[Line]:
     own = (each for each in IMPLEMENTATIONS if each.place == place)
-    return [_line(e.library, e.is_plain, *map(e.case_name, algorithms)) for e in own]
+    lines = [_line(e.library, e.is_plain, *map(e.case_name, algorithms)) for e in own]
+    if place == "host":
+        lines.append(_line(SPEED, False, *map(speed.case_name, algorithms)))
+    return lines
 
 
 def _bulk_panel(place: str, algorithm: Algorithm) -> Panel:
@@ -64,6 +71,16 @@ def _library_facts(title: str, *, is_plain: bool) -> FactTable:
     own = (each for each in IMPLEMENTATIONS if each.is_plain == is_plain)
     columns = {f"{e.place} {e.library}": tuple(map(e.case_name, e.algorithms)) for e in own}
     return FactTable(title=title, columns=columns)
+
+
+def _against_speed(algorithm: Algorithm, metric: Metric) -> Match:
+    return Match(
+        title=f"{algorithm.title}, {metric.title or metric.name}",
+        case=Implementation("host", "OpenSSL", is_plain=False).case_name(algorithm),
+        metric=metric.name,
+        other_case=speed.case_name(algorithm),
+        other_metric=metric.name,
+    )
 
 
 LAYOUT = Layout(
@@ -103,10 +120,16 @@ LAYOUT = Layout(
             },
         ),
     ),
+    matches=tuple(
+        _against_speed(algorithm, metric)
+        for algorithm in ALGORITHMS.values()
+        for metric in algorithm.metrics
+        if metric not in SIZE_OF or SIZE_OF[metric] in MATCHED_SIZES
+    ),
 )
 SUITE = Suite(
     "crypto",
     "ciphers, hashes and public-key operations alone, on the host and in the guest",
-    (*libraries.CASES, *drivers.CASES),
+    (*speed.CASES, *libraries.CASES, *drivers.CASES),
     LAYOUT,
 )

@@ -20,6 +20,7 @@ def _rate_at(size: int) -> Metric:
 
 
 RATES = {size: _rate_at(size) for size in SIZES}
+SIZE_OF = {metric: size for size, metric in RATES.items()}
 # A case's first metric is its headline.
 BULK_METRICS = tuple(reversed(RATES.values()))
 SIGN, VERIFY, DERIVE = (
@@ -36,16 +37,20 @@ class Algorithm:
     """For one that takes data and no private key."""
     new_key: str = ""
     """The `openssl` command that makes its private key."""
+    speed_name: str = ""
+    """What `openssl speed` calls one that has a private key."""
 
 
 def _rsa(bits: int) -> Algorithm:
     new_key = f"genpkey -outform DER -algorithm RSA -pkeyopt rsa_keygen_bits:{bits}"
-    return Algorithm(f"rsa{bits}", f"RSA {bits}", (SIGN, VERIFY), new_key=new_key)
+    name = f"rsa{bits}"
+    return Algorithm(name, f"RSA {bits}", (SIGN, VERIFY), new_key=new_key, speed_name=name)
 
 
 def _curve(kind: str, bits: int, *metrics: Metric) -> Algorithm:
     new_key = f"genpkey -outform DER -algorithm EC -pkeyopt ec_paramgen_curve:P-{bits}"
-    return Algorithm(f"{kind.lower()}{bits}", f"{kind} P-{bits}", metrics, new_key=new_key)
+    name, speed_name = f"{kind.lower()}{bits}", f"{kind.lower()}p{bits}"
+    return Algorithm(name, f"{kind} P-{bits}", metrics, new_key=new_key, speed_name=speed_name)
 
 
 GCM = Algorithm("gcm", "AES-256-GCM", program_name="aes-256-gcm")
@@ -58,7 +63,11 @@ BULK = (
     Algorithm("sha512", "SHA-512", program_name="sha512"),
 )
 DSA = Algorithm(
-    "dsa2048", "DSA 2048", (SIGN, VERIFY), new_key="dsaparam -outform DER -genkey -noout 2048"
+    "dsa2048",
+    "DSA 2048",
+    (SIGN, VERIFY),
+    new_key="dsaparam -outform DER -genkey -noout 2048",
+    speed_name="dsa2048",
 )
 CURVES = (256, 384)
 SIGNATURES = (

@@ -13,7 +13,7 @@ from spdm_bench.machine import CommandResult
 from spdm_bench.modes import BASELINE
 from spdm_bench.processes import last_line
 from spdm_bench.results import CaseInfo
-from spdm_bench.suites.crypto.algorithms import ALGORITHMS, DSA, RATES, Algorithm, private_key
+from spdm_bench.suites.crypto.algorithms import ALGORITHMS, DSA, SIZE_OF, Algorithm, private_key
 from spdm_bench.workload import (
     Case,
     Demand,
@@ -31,6 +31,8 @@ SLOWEST_OPERATION_SECONDS = 2
 WATCHED_SIZE = 16384
 # On x86 it hides AES-NI and CLMUL, then ADX, IFMA, SHA-NI, VAES and VPCLMUL. On Arm all but NEON.
 OPENSSL_MASKS = {"OPENSSL_ia32cap": "~0x200000200000000:~0x60020280000", "OPENSSL_armcap": "1"}
+WITH_MASKS = ("env", *(f"{name}={mask}" for name, mask in OPENSSL_MASKS.items()))
+WITHOUT_MASKS = ("env", *(word for name in OPENSSL_MASKS for word in ("-u", name)))
 GENERAL_PURPOSE, SIMD = "other", "SIMD"
 MULTIPLIERS = ("ADX", "IFMA")
 # Compilers turn some plain C into SIMD, but less of it than this.
@@ -73,9 +75,8 @@ IMPLEMENTATIONS = tuple(
 def _tasks(algorithm: Algorithm, keys: str) -> list[str]:
     """One that watches the instructions, then one for each metric."""
     if algorithm.program_name:
-        sizes = {metric: size for size, metric in RATES.items()}
         watched = f"{algorithm.program_name}:{WATCHED_SIZE}"
-        timed = [f"{algorithm.program_name}:{sizes[metric]}" for metric in algorithm.metrics]
+        timed = [f"{algorithm.program_name}:{SIZE_OF[metric]}" for metric in algorithm.metrics]
     else:
         timed = [f"{metric.name}:{keys}/{algorithm.name}.der" for metric in algorithm.metrics]
         watched = timed[0]
@@ -103,7 +104,6 @@ def parse_speeds(
     program = implementation.program
     if result.status != 0:
         raise ToolError(f"{program} failed (status {result.status}): {last_line(result.stderr)}")
-    sizes = {metric: size for size, metric in RATES.items()}
     measurements = {}
     try:
         lines = map(json.loads, result.stdout.splitlines())
@@ -116,7 +116,7 @@ def parse_speeds(
             for metric in algorithm.metrics:
                 line = next(lines)
                 count, seconds = number_at(line, "count"), number_at(line, "ns", per=1e9)
-                units = sizes[metric] / 1e6 if metric in sizes else 1
+                units = SIZE_OF[metric] / 1e6 if metric in SIZE_OF else 1
                 values[metric.name] = count * units / seconds if count and seconds else None
             facts = {"library": library, algorithm.title: _describe(algorithm, counts)}
             measurements[implementation.case_name(algorithm)] = Measurement(values, facts=facts)
@@ -142,10 +142,7 @@ def _key_folder(trial: Trial, on_host: bool, algorithms: Sequence[Algorithm]) ->
 def _measure(implementation: Implementation, trial: Trial) -> dict[str, Measurement]:
     wanted = [e for e in implementation.algorithms if implementation.case_name(e) in trial.cases]
     seconds = trial.seconds * SHARE_OF_DURATION
-    if implementation.is_plain:
-        command = ["env", *(f"{name}={mask}" for name, mask in OPENSSL_MASKS.items())]
-    else:
-        command = ["env", *(word for name in OPENSSL_MASKS for word in ("-u", name))]
+    command = list(WITH_MASKS if implementation.is_plain else WITHOUT_MASKS)
     with _key_folder(trial, implementation.place == "host", wanted) as keys:
         tasks = [task for algorithm in wanted for task in _tasks(algorithm, keys)]
         command += [implementation.program, str(max(1, round(seconds * 1000))), *tasks]
