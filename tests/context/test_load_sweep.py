@@ -33,6 +33,7 @@ def test_the_load_rises_to_saturation(swept):
     assert samples["disk-write-500"].traffic["disk"].from_device == 0
     assert samples["tcp-1m"].values["cpu_per_gb"] > samples["tcp-4096m"].values["cpu_per_gb"] > 0
     assert "Knees: TCP from the guest" in output
+    assert "too few steps" in (folder / "report.html").read_text()
     assert {"sweep-latency", "sweep-cpu"} <= {path.stem for path in folder.glob("figures/*.png")}
     if "energy" not in samples["tcp-1m"].values:
         assert "RAPL" in (folder / "report.html").read_text()

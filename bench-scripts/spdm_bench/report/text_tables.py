@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from spdm_bench.modes import BASELINE
 from spdm_bench.number_text import number, times_text, value_text
-from spdm_bench.report.curves import graph_curves
+from spdm_bench.report.curves import Curve, graph_curves
 from spdm_bench.results import Run
 from spdm_bench.results.layouts import FactTable, Layout, Published
 from spdm_bench.summary import Row, ratio_between
@@ -49,14 +49,16 @@ def _facts(run: Run, table: FactTable) -> TextTable:
 def _knees(rows: Sequence[Row], layout: Layout) -> Iterator[TextTable]:
     for graph in layout.graphs:
         for panel, curves in graph_curves(graph, rows):
-            lines = [
-                [curve.arm, knee.case, number(knee.x), value_text(knee.y), number(most)]
-                for curve in curves
-                if panel.has_knee and (knee := curve.knee)
-                for most in [max(point.x for point in curve.points)]
-            ]
+            lines = [_knee_line(curve) for curve in curves if panel.has_knee and curve.points]
             headings = ["mode", "knee", panel.x_label, panel.y_label, f"most {panel.x_label}"]
             yield TextTable(f"Knees: {panel.title}", headings, lines)
+
+
+def _knee_line(curve: Curve) -> list[str]:
+    most = number(max(point.x for point in curve.points))
+    if knee := curve.knee:
+        return [curve.arm, knee.case, number(knee.x), value_text(knee.y), most]
+    return [curve.arm, "too few steps", "", "", most]
 
 
 def _published(rows: Sequence[Row], table: Published) -> TextTable:
