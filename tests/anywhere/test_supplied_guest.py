@@ -40,6 +40,7 @@ def guest(artifacts, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_it_is_measured_and_what_it_cannot_run_is_named_first(guest, tmp_path):
     experiment = tmp_path / "experiment.toml"
     experiment.write_text(f'suites = ["disk", "net"]\n[settings]\nguest = "{guest}"\n')

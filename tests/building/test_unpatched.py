@@ -151,6 +151,7 @@ def test_a_guest_with_spdm_on_is_no_baseline(boot):
         sides.check_identity(BASELINE, machine)
 
 
+@pytest.mark.slow
 def test_the_ordinary_build_is_measured_but_does_not_pass_for_upstream(
     artifacts, monkeypatch, tmp_path, capsys
 ):

@@ -14,6 +14,7 @@ from spdm_bench.workload import ToolError
 PLAIN = Implementation("host", "OpenSSL", is_plain=True)
 
 
+@pytest.mark.slow
 def test_a_smoke_run_says_which_implementations_ran(tmp_path):
     run, output = measured(tmp_path, "crypto", "--scale=0.1")
     samples = {sample.case: sample for sample in run.samples}

@@ -44,6 +44,7 @@ def test_a_smoke_run_has_each_service_over_the_secure_nic(tmp_path):
     assert figures == {f"services-{name}" for name in names}
 
 
+@pytest.mark.slow
 def test_a_server_that_does_not_start_is_named_and_the_rest_goes_on(tmp_path, monkeypatch):
     monkeypatch.setattr(https, "TLS_DIRECTIVES", "nonsense;")
     monkeypatch.setattr(radius, "CONFIGURATION", "modules {\nnonsense {\n}\n}\n")

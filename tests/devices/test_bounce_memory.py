@@ -25,6 +25,7 @@ def read_on_every_queue(machine, mib):
     return memory_kib(machine)
 
 
+@pytest.mark.slow
 def test_four_full_queues_use_no_more_than_their_pools(guest):
     settings = Settings(guest_cpus=4, disk_queues=4, session="psk", memory_mib=1024)
     with guest("offload", settings, tcg_properties={"tb-size": 32}) as machine:

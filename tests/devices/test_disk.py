@@ -9,8 +9,6 @@ from checks import MIB, fio_verify, healthy_status, load, medium_statistics, wai
 
 from spdm_bench.settings import Settings
 
-SPDM_MODES = ["secure", "portable", "offload"]
-
 
 @pytest.fixture
 def image(tmp_path):
@@ -23,7 +21,10 @@ def sha256(data):
     return hashlib.sha256(data).hexdigest()
 
 
-@pytest.mark.parametrize(("mode", "mib"), [("secure", load(120)), ("portable", load(32))])
+@pytest.mark.parametrize(
+    ("mode", "mib"),
+    [("secure", load(120)), pytest.param("portable", load(32), marks=pytest.mark.slow)],
+)
 def test_fio_verifies_on_two_queues_at_depth_32(guest, mode, mib):
     with guest(mode, Settings(guest_cpus=2, disk_queues=2)) as machine:
         fio_verify(machine, mib=mib, jobs=2)
@@ -40,7 +41,9 @@ def test_fio_verifies_on_two_queues_at_depth_32(guest, mode, mib):
             assert ring["used-idx"] > 300
 
 
-@pytest.mark.parametrize("mode", SPDM_MODES)
+@pytest.mark.parametrize(
+    "mode", ["secure", pytest.param("portable", marks=pytest.mark.slow), "offload"]
+)
 def test_keys_are_updated_under_load_with_an_io_thread(guest, mode):
     with guest(
         mode,
@@ -54,6 +57,7 @@ def test_keys_are_updated_under_load_with_an_io_thread(guest, mode):
         assert min(status.driver.key_updates, status.device.key_updates) >= 5
 
 
+@pytest.mark.slow
 def test_more_queues_than_sessions_and_a_tiny_ring(guest):
     settings = Settings(guest_cpus=6, memory_mib=2048)
     rings = {"disk": {"num-queues": 6, "queue-size": 4}}
@@ -84,7 +88,7 @@ def test_ext4_written_in_the_guest_is_clean_and_the_same_on_the_host(guest, imag
     assert found == expected
 
 
-@pytest.mark.parametrize("mode", SPDM_MODES)
+@pytest.mark.parametrize("mode", ["secure", "portable", "offload"])
 def test_every_kind_of_request_crosses_in_a_record(guest, image, mode):
     original = image.read_bytes()
     with guest(mode, disk_image=image, device_properties={"disk": {"serial": "A-1"}}) as machine:

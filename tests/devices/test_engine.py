@@ -21,7 +21,10 @@ from spdm_bench.tamper.interposer import SWITCH, Interposer
 DEVICES = ("disk", "nic")
 
 
-@pytest.mark.parametrize(("aead", "mib"), [("aes-256-gcm", 96), ("chacha20-poly1305", 32)])
+@pytest.mark.parametrize(
+    ("aead", "mib"),
+    [("aes-256-gcm", 96), pytest.param("chacha20-poly1305", 32, marks=pytest.mark.slow)],
+)
 def test_the_engine_carries_verified_data_through_key_updates(guest, aead, mib):
     settings = Settings(guest_cpus=2, disk_queues=2, aead=aead)
     with guest("offload", settings, kernel_arguments=["spdm.rekey_records=64"]) as machine:

@@ -36,6 +36,7 @@ def test_unbind_and_bind_start_new_sessions(guest):
             assert healthy_status(machine, device).device.handshakes == 2
 
 
+@pytest.mark.slow
 def test_a_reboot_starts_new_sessions(guest):
     with guest("secure") as machine:
         machine.check("echo survives | dd of=/dev/vda conv=fsync")
@@ -66,6 +67,7 @@ def test_heartbeats_keep_idle_sessions_alive_and_only_they_do(guest):
         assert can_read_disk(machine)
 
 
+@pytest.mark.slow
 def test_several_secure_disks_work_beside_a_secure_nic(guest, credentials, tmp_path):
     names = ("vdb", "vdc")
     arguments = []

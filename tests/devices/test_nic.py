@@ -23,7 +23,11 @@ RECORD_OVERHEAD = 30
 
 
 @pytest.mark.parametrize(
-    ("mode", "size"), [("secure", load(100_000_000)), ("portable", load(20_000_000))]
+    ("mode", "size"),
+    [
+        ("secure", load(100_000_000)),
+        pytest.param("portable", load(20_000_000), marks=pytest.mark.slow),
+    ],
 )
 def test_both_ways_at_once_with_offloads(guest, mode, size):
     with guest(mode, Settings(guest_cpus=2, memory_mib=1024)) as machine:
@@ -48,13 +52,17 @@ def test_records_keep_to_the_size_that_is_set(guest):
         assert 2048 < longest - RECORD_OVERHEAD <= 4096
 
 
+@pytest.mark.slow
 def test_without_offloads(guest):
     with guest("secure", Settings(nic_offloads="off")) as machine:
         exchange_both_ways(machine, load(10_000_000))
         assert healthy_status(machine, "nic").device.bytes_opened > load(10_000_000)
 
 
-@pytest.mark.parametrize(("mode", "size"), [("secure", load(30_000_000)), ("portable", 5_000_000)])
+@pytest.mark.parametrize(
+    ("mode", "size"),
+    [("secure", load(30_000_000)), pytest.param("portable", 5_000_000, marks=pytest.mark.slow)],
+)
 def test_keys_are_updated_under_load(guest, mode, size):
     rekey = ["spdm.rekey_records=32"]
     with guest(mode, Settings(guest_cpus=2), kernel_arguments=rekey) as machine:

@@ -8,7 +8,11 @@ from spdm_bench.settings import Settings
 
 
 @pytest.mark.parametrize(
-    ("mode", "disk"), [("secure", {"ioeventfd": "off"}), ("offload", {"iothread": "io"})]
+    ("mode", "disk"),
+    [
+        ("secure", {"ioeventfd": "off"}),
+        pytest.param("offload", {"iothread": "io"}, marks=pytest.mark.slow),
+    ],
 )
 def test_four_cpus_use_both_devices_while_keys_change(guest, mode, disk):
     with guest(

@@ -86,8 +86,12 @@ def cause_a_fault(machine, device):
     [
         ("secure", {"disk": Machine.unbind, "nic": cause_a_fault}),
         ("secure", {"disk": cause_a_fault, "nic": Machine.unbind}),
-        ("portable", {"disk": cause_a_fault, "nic": Machine.unbind}),
-        ("offload", {"disk": cause_a_fault, "nic": Machine.unbind}),
+        pytest.param(
+            "portable", {"disk": cause_a_fault, "nic": Machine.unbind}, marks=pytest.mark.slow
+        ),
+        pytest.param(
+            "offload", {"disk": cause_a_fault, "nic": Machine.unbind}, marks=pytest.mark.slow
+        ),
     ],
 )
 def test_secrets_are_wiped_when_a_session_ends(guest, tmp_path, mode, endings):

@@ -122,7 +122,7 @@ def inject_faults(machine, echo):
         memory.append(memory_kib(machine))
 
 
-@pytest.mark.parametrize("mode", ["secure", "offload"])
+@pytest.mark.parametrize("mode", ["secure", pytest.param("offload", marks=pytest.mark.slow)])
 def test_soak(guest, mode):
     with (
         guest(

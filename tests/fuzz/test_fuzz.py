@@ -14,6 +14,7 @@ def programs(artifacts):
     return object_tree("fuzz")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_short_run_finds_nothing(programs, tmp_path, target):
     outcome = fuzz(programs / target, tmp_path, "-seed=1", f"-runs={RUNS[target]}")

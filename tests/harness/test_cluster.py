@@ -18,6 +18,7 @@ def guests_of(pid):
     return [child for child in children if child.name().startswith("qemu")]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("artifacts")
 def test_a_sweep_ends_whole_although_a_worker_is_killed(tmp_path):
     options = ["--case=fio-rand-read", "--modes=secure", "--set=aead=aes-128-gcm,aes-256-gcm"]
@@ -55,6 +56,7 @@ def test_a_sweep_ends_whole_although_a_worker_is_killed(tmp_path):
         assert (tmp_path / sample.logs / "console.log").is_file()
 
 
+@pytest.mark.slow
 def test_an_address_that_is_no_schedulers_is_refused(tmp_path):
     result = spdm_bench("run", "--scheduler=ftp://127.0.0.1:1", cwd=tmp_path)
     assert result.returncode == 2

@@ -17,6 +17,7 @@ from spdm_bench.settings import Settings
 REFERENCE = Path(__file__).parents[2] / "results/cost"
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("artifacts")
 def test_the_counts_follow_the_work_and_other_suites_keep_a_real_clock(tmp_path):
     cases = ["fio-rand-read", "cost-read-4k", "cost-read-256k", "cost-frame-1514"]

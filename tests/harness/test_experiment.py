@@ -131,6 +131,7 @@ def test_any_edit_gives_a_plan_or_a_refusal(planned, name, data):
         assert "mine.toml" in str(error)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("artifacts")
 def test_the_examples_own_cases_run_and_a_failing_command_costs_one_sample(tmp_path):
     fio = EXAMPLES["database"][EXAMPLES["database"].index("[[fio]]") :]

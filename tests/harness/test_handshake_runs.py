@@ -64,6 +64,7 @@ def test_every_step_is_measured_on_both_sides(tmp_path):
     assert figures >= {"handshake-requester", "handshake-responder", "overview-cost"}
 
 
+@pytest.mark.slow
 def test_a_sweep_boots_each_variant_with_the_users_certificates(tmp_path):
     root = Identity("root", key=rsa.generate_private_key(65537, 2048))
     pss = padding.PSS(padding.MGF1(hashes.SHA256()), padding.PSS.DIGEST_LENGTH)
@@ -96,6 +97,7 @@ def test_a_sweep_boots_each_variant_with_the_users_certificates(tmp_path):
         assert str(tmp_path) not in (out / name).read_text()
 
 
+@pytest.mark.slow
 def test_an_outside_responder_is_measured_from_the_requesters_side_alone(tmp_path):
     outsider = new_leaf()
     serve = [COMMAND, "serve", "--port=0", "--set=mutual_auth=false"]

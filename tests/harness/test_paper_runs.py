@@ -26,6 +26,7 @@ def carry_out(artifacts, tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("artifacts")
 def test_every_disk_and_boot_case_of_the_paper_crosses_the_secure_bus(tmp_path):
     arguments = ["--profile=paper", "--scale=0.01", "--rounds=1", "--modes=secure"]
@@ -45,6 +46,7 @@ def test_every_disk_and_boot_case_of_the_paper_crosses_the_secure_bus(tmp_path):
     assert float(summary_rows(tmp_path)["boot-disk", "time", "secure"]["mean"]) > 0
 
 
+@pytest.mark.slow
 def test_bonnie_reading_from_the_guests_cache_would_fail_its_sample(carry_out, monkeypatch):
     run_tool = Trial.run_tool
 

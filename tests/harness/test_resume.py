@@ -38,6 +38,7 @@ def assert_whole(path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("artifacts")
 def test_a_run_killed_at_random_moments_ends_with_the_planned_samples(tmp_path):
     """RESUME_KILLS=20 is the long form."""

@@ -29,6 +29,7 @@ DEVICES = {
 NEED_SPDM = {"flip-tag", "alter-negotiation", "hide-spdm", "deny-spdm", "plaintext-driver"}
 
 
+@pytest.mark.slow
 def test_every_scenario_is_blocked_under_spdm_and_succeeds_without_it(artifacts, tmp_path):
     # With no time limit: the command has its own, and a debug build is several times slower.
     result = subprocess.run(
@@ -54,6 +55,17 @@ def test_every_scenario_is_blocked_under_spdm_and_succeeds_without_it(artifacts,
     assert {row["outcome"] for row in controls} == {"succeeded"}
     assert {row["scenario"] for row in controls} == DEVICES.keys() - NEED_SPDM
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_flipped_bit_is_blocked_on_every_device(artifacts, tmp_path):
+    result = spdm_bench("tamper", "flip-body", "--json", "--modes=baseline,secure", cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    rows = json.loads(result.stdout)
+    assert {(row["mode"], row["outcome"]) for row in rows} == {
+        (BASELINE, "succeeded"),
+        ("secure", "blocked"),
+    }
+    assert {row["device"] for row in rows if row["mode"] == "secure"} == EVERY_DEVICE
 
 
 def test_a_guard_that_is_switched_off_fails_the_command_and_leaves_logs(artifacts, tmp_path):

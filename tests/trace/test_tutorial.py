@@ -5,6 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 from support import COMMAND
 
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
@@ -24,6 +25,7 @@ def steady(line):
     return line
 
 
+@pytest.mark.slow
 def test_a_student_sees_what_the_tutorial_shows(artifacts, tmp_path):
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", TUTORIAL.read_text(), re.M | re.S)
     assert re.fullmatch("(sh(text)+){4,}", "".join(kind for kind, _ in blocks))
