@@ -4,6 +4,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 # By file, as the tests of a file share its fixtures and any fixed port.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+# Python compiles the few modules that are imported, and keeps them. Pip would compile them all.
+PIP_INSTALL := $(BIN)/pip install --quiet --no-compile --editable
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: bench paper wheel build regress reference test test-debug soak fuzz lint packages test-packages
 .NOTPARALLEL:
@@ -70,9 +73,9 @@ test-packages:
 
 $(VENV)/installed: pyproject.toml | packages
 	python3 -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable .
+	$(PIP_INSTALL) .
 	@touch $@
 
 $(VENV)/installed-for-tests: $(VENV)/installed
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(PIP_INSTALL) '.[dev]'
 	@touch $@
