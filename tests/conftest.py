@@ -1,5 +1,7 @@
-"""Fixtures for every test that boots a guest."""
+"""Fixtures for every test that boots a guest, and the deadline for slow tests."""
 
+import math
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +18,17 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, max_examples=100, deadline=None, database=None
 )
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    purpose = "skip each slow test that might not end by this Unix time"
+    parser.addoption("--deadline", type=float, default=math.inf, help=purpose)
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    slow = item.get_closest_marker("slow")
+    if slow and time.time() + 60 * slow.kwargs.get("minutes", 3) > item.config.option.deadline:
+        pytest.skip("NOT RUN for lack of time; `make test` runs it")
 
 
 @pytest.fixture(scope="session")

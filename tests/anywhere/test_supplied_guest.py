@@ -60,6 +60,7 @@ def test_it_is_measured_and_what_it_cannot_run_is_named_first(guest, tmp_path):
     assert guest.name not in (tmp_path / "run/manifest.json").read_text()
 
 
+@pytest.mark.slow
 def test_a_named_case_without_its_tool_is_refused(guest, tmp_path):
     cases = ("--case=netperf-tcp-rr", "--case=dd-small")
     result = spdm_bench("run", *cases, "--guest", guest, cwd=tmp_path)
@@ -73,6 +74,7 @@ def test_the_shell_boots_it(guest):
     assert result.stdout == "/usr/bin/busybox\n"
 
 
+@pytest.mark.slow
 def test_an_image_without_our_init_is_explained(artifacts, tmp_path):
     edit_image(copy_guest(artifacts, tmp_path), ["rm /usr/sbin/spdm-bench-init"])
     result = spdm_bench("run", "--guest", tmp_path, "--set=accelerator=tcg", cwd=tmp_path)

@@ -36,6 +36,7 @@ def test_a_smoke_run_says_which_implementations_ran(tmp_path):
     assert figures == {"crypto-host", "crypto-guest", "crypto-public-key"}
 
 
+@pytest.mark.slow
 def test_host_only_builds_no_qemu_and_compares_with_itself(tmp_path, artifacts):
     cache = tmp_path / "cache"
     sources = artifacts.qemu.parents[2] / "src/mbedtls"

@@ -39,6 +39,7 @@ def test_the_load_rises_to_saturation(swept):
         assert "RAPL" in (folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_power_log_gives_joules_and_a_malformed_one_loses_nothing(swept, tmp_path):
     folder, run, _ = swept
     stored, log = (folder / "samples.jsonl").read_bytes(), tmp_path / "meter.csv"

@@ -23,6 +23,7 @@ CASES = (
 )
 
 
+@pytest.mark.slow
 def test_a_smoke_run_has_each_service_over_the_secure_nic(tmp_path):
     run, _ = measured(tmp_path, "--modes=secure", *(f"--case={name}" for name in CASES))
     samples = {sample.case: sample for sample in run.samples}

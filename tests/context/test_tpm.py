@@ -34,6 +34,7 @@ def test_a_smoke_run_has_swtpm_beside_spdm_and_the_published_rates(tmp_path):
     assert (tmp_path / "figures/tpm-time.png").is_file()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "message"),
     [(None, "swtpm is not installed"), ("echo no libtpms >&2; exit 3", "status 3: no libtpms")],

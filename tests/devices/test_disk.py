@@ -9,6 +9,8 @@ from checks import MIB, fio_verify, healthy_status, load, medium_statistics, wai
 
 from spdm_bench.settings import Settings
 
+SPDM_MODES = ["secure", "portable", "offload"]
+
 
 @pytest.fixture
 def image(tmp_path):
@@ -41,9 +43,8 @@ def test_fio_verifies_on_two_queues_at_depth_32(guest, mode, mib):
             assert ring["used-idx"] > 300
 
 
-@pytest.mark.parametrize(
-    "mode", ["secure", pytest.param("portable", marks=pytest.mark.slow), "offload"]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", SPDM_MODES)
 def test_keys_are_updated_under_load_with_an_io_thread(guest, mode):
     with guest(
         mode,
@@ -88,7 +89,7 @@ def test_ext4_written_in_the_guest_is_clean_and_the_same_on_the_host(guest, imag
     assert found == expected
 
 
-@pytest.mark.parametrize("mode", ["secure", "portable", "offload"])
+@pytest.mark.parametrize("mode", SPDM_MODES)
 def test_every_kind_of_request_crosses_in_a_record(guest, image, mode):
     original = image.read_bytes()
     with guest(mode, disk_image=image, device_properties={"disk": {"serial": "A-1"}}) as machine:

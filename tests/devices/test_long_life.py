@@ -49,6 +49,7 @@ def test_a_reboot_starts_new_sessions(guest):
             assert (status.driver.handshakes, status.device.handshakes) == (1, 2)
 
 
+@pytest.mark.slow
 def test_heartbeats_keep_idle_sessions_alive_and_only_they_do(guest):
     # With a longer period, the driver would give up on its heartbeat before the device does.
     properties = {

@@ -22,12 +22,9 @@ TIMEOUT = 300
 RECORD_OVERHEAD = 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("mode", "size"),
-    [
-        ("secure", load(100_000_000)),
-        pytest.param("portable", load(20_000_000), marks=pytest.mark.slow),
-    ],
+    ("mode", "size"), [("secure", load(100_000_000)), ("portable", load(20_000_000))]
 )
 def test_both_ways_at_once_with_offloads(guest, mode, size):
     with guest(mode, Settings(guest_cpus=2, memory_mib=1024)) as machine:

@@ -7,12 +7,9 @@ from spdm_bench.machine import HOST_ADDRESS
 from spdm_bench.settings import Settings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("mode", "disk"),
-    [
-        ("secure", {"ioeventfd": "off"}),
-        pytest.param("offload", {"iothread": "io"}, marks=pytest.mark.slow),
-    ],
+    ("mode", "disk"), [("secure", {"ioeventfd": "off"}), ("offload", {"iothread": "io"})]
 )
 def test_four_cpus_use_both_devices_while_keys_change(guest, mode, disk):
     with guest(

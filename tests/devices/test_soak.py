@@ -122,7 +122,8 @@ def inject_faults(machine, echo):
         memory.append(memory_kib(machine))
 
 
-@pytest.mark.parametrize("mode", ["secure", pytest.param("offload", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["secure", "offload"])
 def test_soak(guest, mode):
     with (
         guest(

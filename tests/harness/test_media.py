@@ -75,6 +75,7 @@ def test_requests_are_limited_only_in_the_small_random_cases(boot):
         assert limits() == (0, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("artifacts")
 def test_the_suite_honours_the_engines_settings_and_the_record_size(tmp_path):
     settings = ["engine_rate=20", "engine_latency_us=2000", "record_kib=16"]

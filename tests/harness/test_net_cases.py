@@ -103,6 +103,7 @@ def test_the_cap_limits_transactions_and_is_lifted_afterwards(boot, booted, mode
     assert values["transactions"] <= 1.02 * netperf.CAPPED_INTERRUPTS_PER_SECOND
 
 
+@pytest.mark.slow
 def test_netperf_runs_on_a_host_that_has_only_loopback(artifacts, tmp_path):
     if subprocess.run([*OFFLINE, "true"], capture_output=True).returncode:
         pytest.skip("this user may not make a network namespace")

@@ -118,6 +118,7 @@ def test_what_makes_two_manifests_different_runs(tmp_path, choices, change, diff
     assert differences(first, second) == ([difference] if difference else [])
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("artifacts")
 def test_two_shards_run_at_once_and_merge_into_the_whole_run(tmp_path):
     command = [COMMAND, "run", "--case=iperf3-tcp-send", *SHORT, "--rounds=2"]

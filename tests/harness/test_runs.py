@@ -52,6 +52,7 @@ def failing_run(artifacts, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_smoke_run_measures_every_case_in_every_mode(tmp_path):
     result = spdm_bench("run", "--profile", "smoke", "--scale", "0.5", cwd=tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -90,6 +91,7 @@ def test_with_a_queue_requests_and_bytes_cover_the_same_time(tmp_path):
     assert report["jobs"][0]["iodepth_level"]["32"] > 0
 
 
+@pytest.mark.slow
 def test_a_tool_error_a_panic_and_a_hang_each_cost_one_sample(failing_run, tmp_path):
     plan = short_plan("baseline", ["fio-seq-read", "fio-seq-write", "fio-rand-read", "fio-rand-rw"])
     errs, panics, hangs, healthy = plan.cases
@@ -148,6 +150,7 @@ def test_counters_that_contradict_the_mode_fail_the_run(failing_run, named, boot
         assert sample.counters
 
 
+@pytest.mark.slow
 def test_a_shared_run_that_fails_costs_all_its_cases_and_no_other(failing_run):
     plan = short_plan("secure", ["fio-rand-read", "version", "random"])
     disk, version, random = failing_run(plan, device_modes={"rng": "portable"})

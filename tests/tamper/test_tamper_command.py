@@ -29,7 +29,7 @@ DEVICES = {
 NEED_SPDM = {"flip-tag", "alter-negotiation", "hide-spdm", "deny-spdm", "plaintext-driver"}
 
 
-@pytest.mark.slow
+@pytest.mark.slow(minutes=10)
 def test_every_scenario_is_blocked_under_spdm_and_succeeds_without_it(artifacts, tmp_path):
     # With no time limit: the command has its own, and a debug build is several times slower.
     result = subprocess.run(
