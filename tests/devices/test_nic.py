@@ -56,10 +56,8 @@ def test_without_offloads(guest):
         assert healthy_status(machine, "nic").device.bytes_opened > load(10_000_000)
 
 
-@pytest.mark.parametrize(
-    ("mode", "size"),
-    [("secure", load(30_000_000)), pytest.param("portable", 5_000_000, marks=pytest.mark.slow)],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("mode", "size"), [("secure", load(30_000_000)), ("portable", 5_000_000)])
 def test_keys_are_updated_under_load(guest, mode, size):
     rekey = ["spdm.rekey_records=32"]
     with guest(mode, Settings(guest_cpus=2), kernel_arguments=rekey) as machine:

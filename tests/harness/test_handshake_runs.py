@@ -24,6 +24,7 @@ def finished_run(out, *arguments):
     return RunFolder(out).load()
 
 
+@pytest.mark.slow
 def test_every_step_is_measured_on_both_sides(tmp_path):
     run = finished_run(tmp_path, "handshake")
     assert len(run.samples) == run.planned == 3 + 2 * len(STEPS)

@@ -20,6 +20,8 @@ from spdm_bench.report.paper.figures import paper_figures
 from spdm_bench.results import Run
 from spdm_bench.sweep import parse_sweep
 
+pytestmark = pytest.mark.slow
+
 LABEL = r"=1 <script>alert(1)</script> \input{x} $a_b^c$ 100% #&~ | [x](y) é 漢"
 NUMBERED = [f"figure-{number:02}" for number in range(3, 16)]
 
