@@ -9,11 +9,11 @@ from pathlib import Path
 
 from publishing.runs import PROJECT, PublishedRun
 from spdm_bench.errors import BenchError, InputError
-from spdm_bench.results import MANIFEST, SAMPLES
+from spdm_bench.results import MANIFEST, SAMPLES, RunFolder
 
 COMMAND = Path(sys.executable).with_name("spdm-bench")
 # Raw logs, the page and the PDFs are large, and `spdm-bench report` makes the last two again.
-KEPT = (MANIFEST, SAMPLES, "summary.*", "figures/*.png", "tables/*")
+KEPT = (MANIFEST, "summary.*", "figures/*.png", "tables/*")
 
 
 def take_and_publish(runs: Sequence[PublishedRun]) -> None:
@@ -40,6 +40,10 @@ def publish(source: Path, target: Path) -> None:
             copy = target / file.relative_to(source)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
+    # Fields at their defaults are a third of the file, and results/ is to stay small.
+    samples = RunFolder(source).load().samples
+    lines = (sample.model_dump_json(exclude_defaults=True) + "\n" for sample in samples)
+    (target / SAMPLES).write_text("".join(lines), encoding="utf-8")
 
 
 def _git(*arguments: str) -> str:

@@ -4,12 +4,13 @@ import shlex
 import shutil
 
 import pytest
-from support import PROJECT
+from support import DATA, PROJECT
 from typer.testing import CliRunner
 
 from publishing import pages, runs
 from publishing.taking import publish
 from spdm_bench.cli.app import app
+from spdm_bench.results import RunFolder
 
 
 def test_the_pages_are_in_step_with_the_stored_runs():
@@ -24,6 +25,10 @@ def test_a_changed_run_puts_the_readme_out_of_step(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "RESULTS", tmp_path)
     readme = PROJECT / "README.md"
     assert pages.pages()[readme] != readme.read_text()
+
+
+def test_the_published_results_stay_under_8_mb():
+    assert sum(file.stat().st_size for file in runs.RESULTS.rglob("*.*")) < 8e6
 
 
 def test_every_stored_run_is_one_that_make_results_takes():
@@ -41,16 +46,20 @@ def test_each_runs_command_gives_a_plan(run, monkeypatch):
 
 def test_publishing_replaces_a_runs_files_and_leaves_its_neighbours(tmp_path):
     files = {
-        "new": ("manifest.json", "figures/now.png", "figures/now.pdf", "raw/log", "report.html"),
+        "new": ("figures/now.png", "figures/now.pdf", "raw/log", "report.html"),
         "results": ("manifest.json", "figures/then.png", "README.md", "modes/manifest.json"),
     }
     for folder, names in files.items():
         for name in names:
             (tmp_path / folder / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / folder / name).write_text(folder)
+    for name in ("manifest.json", "samples.jsonl"):
+        shutil.copy(DATA / "format-6" / name, tmp_path / "new")
     publish(tmp_path / "new", top := tmp_path / "results")
-    assert {str(f.relative_to(top)): f.read_text() for f in top.rglob("*") if f.is_file()} == {
-        "manifest.json": "new",
+    assert RunFolder(top).load() == RunFolder(tmp_path / "new").load()
+    assert (top / "samples.jsonl").stat().st_size < (tmp_path / "new/samples.jsonl").stat().st_size
+    others = set(top.rglob("*.*")) - {top / "manifest.json", top / "samples.jsonl"}
+    assert {str(file.relative_to(top)): file.read_text() for file in others} == {
         "figures/now.png": "new",
         "README.md": "results",
         "modes/manifest.json": "results",
