@@ -33,6 +33,15 @@ def interrupts(machine):
     return sum(int(word) for line in lines for word in line.split() if word.isdigit())
 
 
+def engine_did_the_drivers_work(machine):
+    drivers = [machine.link(device).driver_status() for device in DEVICES]
+    engine = engine_status(machine)
+    return all(
+        getattr(engine, count) == sum(getattr(driver, count) for driver in drivers)
+        for count in ("bytes_sealed", "records_opened")
+    )
+
+
 @pytest.mark.parametrize(
     ("aead", "mib", "latency_us"),
     [
@@ -47,12 +56,12 @@ def test_the_engine_carries_verified_data_through_key_updates(guest, aead, mib, 
     with guest("offload", settings, kernel_arguments=["spdm.rekey_records=64"]) as machine:
         fio_verify(machine, mib=load(mib), jobs=2)
         exchange_both_ways(machine, load(mib * MIB // 4))
-        machine.check("ip link set eth0 down")
+        # The connections' last frames may still be in the engine.
+        wait_until(lambda: engine_did_the_drivers_work(machine), 30)
         drivers = [healthy_status(machine, device).driver for device in DEVICES]
         engine = engine_status(machine)
     assert all(driver.key_updates > 0 and driver.cipher_ns == 0 for driver in drivers)
-    assert engine.bytes_sealed == sum(driver.bytes_sealed for driver in drivers) > load(mib) * MIB
-    assert engine.records_opened == sum(driver.records_opened for driver in drivers)
+    assert engine.bytes_sealed > load(mib) * MIB
     assert engine.batches < engine.records_sealed + engine.records_opened
     assert (engine.keys, engine.failures) == (6, 0)
 
