@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from spdm_bench.build import debian, trees
+from spdm_bench.build import debian, lean_fio, trees
 from spdm_bench.build.layout import PROJECT
 from spdm_bench.build.steps import BuildJob, Result, Step, made, made_path
 
@@ -54,6 +54,7 @@ def build_image(job: BuildJob, packages_step: str, more_programs: Sequence[Path]
     for name in LEFT_OUT:
         (root / name).unlink()
     _link_applets(root)
+    lean_fio.stub_network_engines(job, root)
     # nginx looks up a user and a group even when it stays root.
     for accounts in ("passwd", "group"):
         shutil.copy(root / f"usr/share/base-passwd/{accounts}.master", root / "etc" / accounts)
@@ -67,7 +68,7 @@ def build_image(job: BuildJob, packages_step: str, more_programs: Sequence[Path]
 
 
 def files_digest() -> str:
-    return trees.content_digest(Path(__file__), OVERLAY, GUEST_SCRIPTS)
+    return trees.content_digest(Path(__file__), Path(lean_fio.__file__), OVERLAY, GUEST_SCRIPTS)
 
 
 def steps() -> list[Step]:
