@@ -38,8 +38,8 @@ Do not edit it.
 
 Brackets are [95% intervals](../docs/design/statistics.md). A percentage is of `baseline`'s value in
 the same rounds, and `offload` is a model of hardware. Each run's `summary.csv` has every metric,
-and `spdm-bench report` on a copy of its folder makes its full report. To save space, a sample here may
-leave out the fields that have their default values.
+and `spdm-bench report` on a copy of its folder makes its full report. To save space, a sample here
+may leave out the fields that have their default values.
 [Performance](../docs/design/performance.md) says what limits each case."""
 GOAL_WORDS = {Position.INSIDE: "met", Position.BELOW: "MISSED", Position.UNCLEAR: "undecided"}
 
