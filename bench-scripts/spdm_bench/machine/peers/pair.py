@@ -13,6 +13,7 @@ from spdm_bench.build.peers import REQUESTER_STEP, RESPONDER_STEP
 from spdm_bench.config.settings import Settings
 from spdm_bench.config.settings.peers import COMMAND_SETTINGS, OURS, PORT
 from spdm_bench.machine.credentials import Credentials, credentials_for
+from spdm_bench.machine.host.affinity import on_one_cpu
 from spdm_bench.machine.host.shell import Host
 from spdm_bench.machine.memory_files import memory_file
 from spdm_bench.machine.peers.frames import SHUT_DOWN, End, Frame
@@ -72,7 +73,7 @@ class Pair:
     def measure(self, count: int) -> list[list[Exchange]]:
         """One responder serves that many requesters in turn, and no message is held."""
         connections: list[list[Exchange]] = [[] for _ in range(count)]
-        with _on_one_cpu(), self._serving() as responder:
+        with on_one_cpu(), self._serving() as responder:
             for exchanges in connections:
                 self._converse(responder, exchanges)
         return connections
@@ -202,14 +203,3 @@ def _listen(port: int, setting: str = "") -> socket.socket:
     except OSError as error:
         cause = os.strerror(error.errno or 0)
         raise PeerError(f"cannot use {setting or 'port'} {port}: {cause}") from None
-
-
-@contextmanager
-def _on_one_cpu() -> Iterator[None]:
-    """This thread and its children. The ends take turns, and waking another CPU only adds noise."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(allowed)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, allowed)

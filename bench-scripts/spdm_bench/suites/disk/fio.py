@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from weakref import WeakSet
@@ -10,6 +10,7 @@ from weakref import WeakSet
 from spdm_bench.base.units import KIB, MIB
 from spdm_bench.config.settings import Settings
 from spdm_bench.machine import Machine
+from spdm_bench.machine.host.affinity import guest_apart
 from spdm_bench.machine.medium import on_medium
 from spdm_bench.results import CaseInfo
 from spdm_bench.suites.case import (
@@ -28,6 +29,7 @@ WARM_UP_MS = 50
 WARM_UP_DEPTH = 2
 # fio ends only when its helper thread wakes, which otherwise is every 250 ms.
 HELPER_WAKE_MS = 50
+SMALL_REQUEST = 4 * KIB
 LOAD_SETTINGS = ("queue_depth", "fio_jobs")
 
 _warmed_up: WeakSet[Machine] = WeakSet()
@@ -128,7 +130,11 @@ def target_of(trial: Trial) -> str:
 def _measure(pattern: IoPattern, medium: str | None, trial: Trial) -> Measurement:
     if kib := trial.settings.request_kib:
         pattern = replace(pattern, request_bytes=kib * KIB)
-    return run_fio(pattern, medium or trial.machine.settings.medium, trial, target_of(trial))
+    # Otherwise the devices' threads work beside each other, and need every CPU.
+    is_serial = trial.settings.queue_depth * trial.settings.disk_jobs == 1
+    is_serial &= pattern.request_bytes <= SMALL_REQUEST
+    with guest_apart(trial.machine) if is_serial else nullcontext():
+        return run_fio(pattern, medium or trial.machine.settings.medium, trial, target_of(trial))
 
 
 def _without_size(description: str, variants: Sequence[Settings]) -> str | None:

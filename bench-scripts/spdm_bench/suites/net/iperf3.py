@@ -9,6 +9,7 @@ from typing import Any
 
 from spdm_bench.base.processes import LOOPBACK, last_line
 from spdm_bench.machine import HOST_ADDRESS, CommandResult, Guest
+from spdm_bench.machine.host.affinity import guest_apart
 from spdm_bench.machine.network import Protocol
 from spdm_bench.machine.servers import host_server
 from spdm_bench.results import CaseInfo, Metric
@@ -32,6 +33,7 @@ from spdm_bench.suites.net.metrics import (
     SENT_RATE,
     THROUGHPUT,
 )
+from spdm_bench.suites.pieces import in_pieces
 
 DATAGRAM_BYTES = 1460
 UDP_DATA: tuple[Protocol, str] = ("udp", LOOPBACK)
@@ -146,6 +148,7 @@ def _measure(flow: Flow, trial: Trial) -> Measurement:
     data = UDP_DATA if flow.udp else None
     with (
         threaded_polling(trial.machine) if flow.floods_guest else nullcontext(),
+        guest_apart(trial.machine),
         host_server(trial.machine.reach, server, trial.log_path("server"), data=data) as port,
     ):
         command = ["iperf3", f"--client={HOST_ADDRESS}", f"--port={port}", f"--time={seconds}"]
@@ -163,15 +166,16 @@ def _measure(flow: Flow, trial: Trial) -> Measurement:
 
 def _case(name: str, description: str, flow: Flow) -> Case:
     info = CaseInfo(suite="net", name=name, description=description, metrics=flow.metrics)
+    # Without turns, it takes a piece each way round for the host's drift to cancel.
+    pieces = 2 if flow.floods_guest else 1
     return Case(
         info,
         ("nic",),
-        partial(_measure, flow),
-        demand=lambda effort: Demand(max(1, effort.seconds) + 0.2),
+        partial(in_pieces, partial(_measure, flow), least=pieces),
+        demand=lambda effort: Demand(max(pieces, effort.seconds) + 0.2 * pieces),
         tools=("iperf3",),
         # A flood would go on while the guest is stopped, and take a CPU from the others' turns.
         bears_turns=not flow.floods_guest,
-        is_divisible=True,
         reads=() if flow.udp else ("tcp_streams",),
     )
 
