@@ -1,7 +1,5 @@
 """Sequential reads of each size from each medium, all in one boot."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +9,7 @@ from spdm_bench.results import FORMAT_VERSION, CaseInfo, GridPoint
 from spdm_bench.results.layouts import SHARE, Graph, Layout, by_size
 from spdm_bench.suites.case import Case, Demand, Measurement, Suite, Trial
 from spdm_bench.suites.disk import fio_report
-from spdm_bench.suites.disk.fio import LOAD_SETTINGS, IoPattern, run_fio, warm_up
+from spdm_bench.suites.disk.fio import LOAD_SETTINGS, IoPattern, readied, run_fio
 from spdm_bench.suites.pieces import in_pieces
 
 REQUEST_SIZES = {
@@ -39,12 +37,6 @@ def _measure(point: GridPoint, trial: Trial) -> Measurement:
     return in_pieces(job, shorter)
 
 
-@contextmanager
-def _ready(trial: Trial) -> Iterator[None]:
-    warm_up(trial)
-    yield
-
-
 def _case(medium: str, size_name: str) -> Case:
     point = GridPoint(medium=medium, request_bytes=REQUEST_SIZES[size_name])
     source = medium if medium == RAM else f"the {medium} model"
@@ -59,7 +51,7 @@ def _case(medium: str, size_name: str) -> Case:
         info,
         ("disk",),
         partial(_measure, point),
-        setup=_ready,
+        setup=readied,
         demand=lambda effort: Demand(_seconds(effort.seconds) + 0.5),
         tools=("fio",),
         bears_turns=medium == RAM,

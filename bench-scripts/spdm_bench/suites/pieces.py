@@ -11,9 +11,9 @@ from spdm_bench.suites.case import Measurement, Trial
 LONGEST_PIECE_SECONDS = 2
 
 
-def in_pieces(measure: Callable[[Trial], Measurement], trial: Trial, least: int = 1) -> Measurement:
+def in_pieces(measure: Callable[[Trial], Measurement], trial: Trial) -> Measurement:
     """Turns are short already, so a sample in turns stays whole."""
-    count = 1 if trial.in_turns else max(least, math.ceil(trial.seconds / LONGEST_PIECE_SECONDS))
+    count = 1 if trial.in_turns else math.ceil(trial.seconds / LONGEST_PIECE_SECONDS)
     return repeated(measure, replace(trial, seconds=trial.seconds / count), count)
 
 

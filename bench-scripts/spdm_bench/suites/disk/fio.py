@@ -22,6 +22,7 @@ from spdm_bench.suites.case import (
 from spdm_bench.suites.disk.fio_report import METRICS, MIXED_METRICS, parse_fio
 from spdm_bench.suites.disk.queues import job_cpus, on_every_queue
 from spdm_bench.suites.disk.volume import DATA_FILE, DEVICE, MKFS, ext4_with_data, raw_disk
+from spdm_bench.suites.guest_state import temporarily
 
 # Keeps TCG's first translation of the I/O path out of the measurement.
 WARM_UP_MS = 50
@@ -30,6 +31,8 @@ WARM_UP_DEPTH = 2
 # fio ends only when its helper thread wakes, which otherwise is every 250 ms.
 HELPER_WAKE_MS = 50
 SMALL_REQUEST = 4 * KIB
+# A large value keeps each CPU's list of freed pages short. 0 is the default.
+LIST_FRACTION = "/proc/sys/vm/percpu_pagelist_high_fraction"
 LOAD_SETTINGS = ("queue_depth", "fio_jobs")
 
 _warmed_up: WeakSet[Machine] = WeakSet()
@@ -106,12 +109,24 @@ def run_fio(pattern: IoPattern, medium: str, trial: Trial, target: str = DEVICE)
 
 @contextmanager
 def setup(trial: Trial) -> Iterator[None]:
-    with raw_disk(trial) if target_of(trial) == DEVICE else ext4_with_data(trial):
-        warm_up(trial, target_of(trial))
+    target = target_of(trial)
+    with raw_disk(trial) if target == DEVICE else ext4_with_data(trial), readied(trial, target):
         yield
 
 
-def warm_up(trial: Trial, target: str = DEVICE) -> None:
+@contextmanager
+def readied(trial: Trial, target: str = DEVICE) -> Iterator[None]:
+    """Give each fio in the block a warm guest, and buffers whose pages are mostly neighbours.
+
+    Linux keeps freed pages in a list and hands them out in reverse. A request of 1 MiB would then
+    have 2 to 240 segments, by what ran before it, which moves `baseline`'s speed.
+    """
+    with temporarily(trial.machine, f"echo 1000000 >{LIST_FRACTION}", f"echo 0 >{LIST_FRACTION}"):
+        _warm_up(trial, target)
+        yield
+
+
+def _warm_up(trial: Trial, target: str) -> None:
     """A boot's first fio takes seconds under TCG, more than its own warm-up could absorb."""
     if trial.machine not in _warmed_up:
         _warmed_up.add(trial.machine)

@@ -16,8 +16,8 @@ from spdm_bench.results import CaseInfo, Metric
 from spdm_bench.results.counters import Traffic
 from spdm_bench.results.layouts import SHARE, Graph, by_size
 from spdm_bench.suites.case import Case, Demand, Measurement, ToolError, Trial
+from spdm_bench.suites.guest_state import temporarily
 from spdm_bench.suites.net import content, web, wget
-from spdm_bench.suites.net.guest_state import temporarily
 from spdm_bench.suites.net.web import File
 
 SIZES = {f"{count}k": count * KIB for count in (5, 10, 50, 100, 500)} | {

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from spdm_bench.machine import HOST_ADDRESS, Machine
 from spdm_bench.suites.case import TransientError
-from spdm_bench.suites.net.guest_state import temporarily
+from spdm_bench.suites.guest_state import temporarily
 
 # With a value after it, each of these commands writes a register; without, it prints it.
 # ITR: the least time between two interrupts.

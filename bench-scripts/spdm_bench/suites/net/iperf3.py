@@ -24,7 +24,7 @@ from spdm_bench.suites.case import (
     json_report,
     number_at,
 )
-from spdm_bench.suites.net.guest_state import temporarily
+from spdm_bench.suites.guest_state import temporarily
 from spdm_bench.suites.net.metrics import (
     CPU_METRICS,
     JITTER,
@@ -33,7 +33,6 @@ from spdm_bench.suites.net.metrics import (
     SENT_RATE,
     THROUGHPUT,
 )
-from spdm_bench.suites.pieces import in_pieces
 
 DATAGRAM_BYTES = 1460
 UDP_DATA: tuple[Protocol, str] = ("udp", LOOPBACK)
@@ -166,16 +165,15 @@ def _measure(flow: Flow, trial: Trial) -> Measurement:
 
 def _case(name: str, description: str, flow: Flow) -> Case:
     info = CaseInfo(suite="net", name=name, description=description, metrics=flow.metrics)
-    # Without turns, it takes a piece each way round for the host's drift to cancel.
-    pieces = 2 if flow.floods_guest else 1
     return Case(
         info,
         ("nic",),
-        partial(in_pieces, partial(_measure, flow), least=pieces),
-        demand=lambda effort: Demand(max(pieces, effort.seconds) + 0.2 * pieces),
+        partial(_measure, flow),
+        demand=lambda effort: Demand(max(1, effort.seconds) + 0.2),
         tools=("iperf3",),
         # A flood would go on while the guest is stopped, and take a CPU from the others' turns.
         bears_turns=not flow.floods_guest,
+        is_divisible=True,
         reads=() if flow.udp else ("tcp_streams",),
     )
 

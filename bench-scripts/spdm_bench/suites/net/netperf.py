@@ -16,7 +16,7 @@ from spdm_bench.machine.servers import guest_program, host_server
 from spdm_bench.results import CaseInfo, Metric
 from spdm_bench.results.counters import Traffic
 from spdm_bench.suites.case import Case, Demand, Effort, Measurement, ToolError, Trial
-from spdm_bench.suites.net.guest_state import temporarily
+from spdm_bench.suites.guest_state import temporarily
 from spdm_bench.suites.net.interrupts import interrupt_cap
 from spdm_bench.suites.net.metrics import (
     CPU_METRICS,

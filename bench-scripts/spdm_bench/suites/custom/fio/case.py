@@ -100,8 +100,13 @@ def _demand(rewriter: Rewriter, effort: Effort) -> Demand:
 
 @contextmanager
 def _setup(rewriter: Rewriter, trial: Trial) -> Iterator[None]:
+    with fio.readied(trial), _laid_out(rewriter, trial):
+        yield
+
+
+@contextmanager
+def _laid_out(rewriter: Rewriter, trial: Trial) -> Iterator[None]:
     settings, placement = trial.machine.settings, rewriter.placement
-    fio.warm_up(trial)
     if not placement.needs_ext4(settings):
         with volume.raw_disk(trial):
             yield
