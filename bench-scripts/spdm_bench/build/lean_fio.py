@@ -1,6 +1,6 @@
 """Replaces the libraries of fio's engines for network storage, which no case can use.
 
-They bring in some fifty others, and under TCG loading those is most of fio's start-up.
+They bring in dozens of others, which under TCG are slow to load at every start of fio.
 """
 
 import re
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from spdm_bench.build.steps import BuildJob
 
-# With the beginning of each one's functions' names.
+# Each library's name, and the prefix of its functions.
 LIBRARIES = {"rados": "rados_", "rbd": "rbd_", "gfapi": "glfs_", "nbd": "nbd_", "nfs": "nfs_"}
 REFUSAL = 'errx(1, "this guest has no engines for network storage");'
 

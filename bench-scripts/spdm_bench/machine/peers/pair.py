@@ -73,6 +73,7 @@ class Pair:
     def measure(self, count: int) -> list[list[Exchange]]:
         """One responder serves that many requesters in turn, and no message is held."""
         connections: list[list[Exchange]] = [[] for _ in range(count)]
+        # The ends take turns, and waking another CPU only adds noise.
         with on_one_cpu(), self._serving() as responder:
             for exchanges in connections:
                 self._converse(responder, exchanges)
