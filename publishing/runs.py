@@ -59,7 +59,7 @@ RUNS = (
     PublishedRun(
         "paper",
         "The paper's experiments",
-        "--profile paper --scale 0.01 --rounds 6 --repetitions 17",
+        "--profile paper --scale 0.01 --rounds 9 --repetitions 17",
         cases=(),
         figures=("headline", "handshake-public-key"),
         is_on_top=True,

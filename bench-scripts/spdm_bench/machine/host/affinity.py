@@ -47,6 +47,15 @@ def guest_apart(guest: Guest) -> Iterator[None]:
             _move(thread, allowed)
 
 
+def line_up_threads(guest: Guest) -> None:
+    """Put QEMU's threads on one CPU, where none that wakes interrupts another."""
+    cpu = psutil.Process(guest.pid).cpu_num()
+    for thread in _threads(guest):
+        _move(thread, {cpu})
+        with suppress(ProcessLookupError):
+            os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
+
+
 def _threads(guest: Guest) -> list[int]:
     with suppress(psutil.NoSuchProcess):
         return [thread.id for thread in psutil.Process(guest.pid).threads()]

@@ -1,21 +1,18 @@
 """Counts what a shell command costs the guest and a device, apart from starting it."""
 
 import json
-import os
 import time
 import zlib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
-
-import psutil
 
 from spdm_bench.config.devices import Device
 from spdm_bench.config.media import RAM
 from spdm_bench.config.settings import Settings
 from spdm_bench.machine import Machine
 from spdm_bench.machine.accelerator import TCG_CPU_MODEL, WORDWISE_CPU_MODEL
+from spdm_bench.machine.host.affinity import line_up_threads
 from spdm_bench.results import COUNT, TIMES, Metric
 from spdm_bench.suites.case import ToolError, Trial
 
@@ -78,21 +75,9 @@ def counting(usual: Machine) -> Machine:
 
 def steady(machine: Machine) -> None:
     machine.check(AWAIT_FINAL_CLOCK, machine.settings.case_timeout)
-    _take_turns(machine)
-
-
-def _take_turns(machine: Machine) -> None:
-    """Put QEMU's threads on one CPU, where none that wakes interrupts another.
-
-    The guest then goes idle before each answer of the disk. Left to race, it is spared that work
-    in a share of the requests that depends on the host.
-    """
-    qemu = psutil.Process(machine.pid)
-    cpu = qemu.cpu_num()
-    for thread in qemu.threads():
-        with suppress(ProcessLookupError):
-            os.sched_setaffinity(thread.id, {cpu})
-            os.sched_setscheduler(thread.id, os.SCHED_BATCH, os.sched_param(0))
+    # The guest then goes idle before each answer of the disk. Left to race, it is spared that work
+    # in a share of the requests that depends on the host.
+    line_up_threads(machine)
 
 
 def cost_of(machine: Machine, device: Device, work: Callable[[], object]) -> Cost:
