@@ -44,15 +44,9 @@ int connect_to(bool is_udp, const char *address, uint16_t port)
 	return -error;
 }
 
-int adopt_socket(int fd, bool is_udp, int socket_bytes)
+void adopt_socket(int fd)
 {
 	data_socket = fd;
-	if (is_udp || !socket_bytes)
-		return 0;
-	if (setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &socket_bytes, sizeof(socket_bytes)) ||
-	    setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &socket_bytes, sizeof(socket_bytes)))
-		return -errno;
-	return 0;
 }
 
 int64_t world_connect(bool is_udp, char *address, uint16_t port, int socket_bytes)
@@ -65,7 +59,12 @@ int64_t world_connect(bool is_udp, char *address, uint16_t port, int socket_byte
 	if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) ||
 	    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)))
 		return -errno;
-	return adopt_socket(fd, is_udp, socket_bytes);
+	if (!is_udp && socket_bytes &&
+	    (setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &socket_bytes, sizeof(socket_bytes)) ||
+	     setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &socket_bytes, sizeof(socket_bytes))))
+		return -errno;
+	adopt_socket(fd);
+	return 0;
 }
 
 int64_t world_send(const void *data, uint32_t size)

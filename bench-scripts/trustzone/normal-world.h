@@ -8,7 +8,7 @@
 uint64_t now_ns(void);
 /* Returns a connected socket or a negative errno. */
 int connect_to(bool is_udp, const char *address, uint16_t port);
-/* Makes this the socket of world_send() and world_receive(). Returns 0 or a negative errno. */
-int adopt_socket(int fd, bool is_udp, int socket_bytes);
+/* Makes this the socket of world_send() and world_receive(). */
+void adopt_socket(int fd);
 
 #endif

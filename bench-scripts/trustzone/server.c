@@ -100,8 +100,9 @@ int main(int argc, char **argv)
 	data = flow.is_udp ? datagrams : accept_next(listener);
 	if (flow.is_udp && flow.sends)
 		connect_to_first_sender(data);
-	if (adopt_socket(data, flow.is_udp, flow.socket_bytes) ||
-	    pthread_create(&thread, NULL, run_flow, NULL))
+	/* Only the client sets its buffers. A small one on loopback can stall for seconds. */
+	adopt_socket(data);
+	if (pthread_create(&thread, NULL, run_flow, NULL))
 		errx(1, "cannot start the flow");
 	if (recv(control, &signal, 1, 0) != 1)
 		errx(1, "the client has gone");
