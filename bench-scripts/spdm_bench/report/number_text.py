@@ -5,6 +5,8 @@ import math
 from spdm_bench.analysis.statistics import Estimate
 
 PLAIN_EXPONENTS = range(-5, 10)
+# "2,177x" is easier to read than "217,656%".
+LEAST_MULTIPLE = 10
 
 
 def number(value: float) -> str:
@@ -26,6 +28,8 @@ def value_text(estimate: Estimate, unit: str = "") -> str:
 
 
 def ratio_text(estimate: Estimate) -> str:
+    if estimate.value >= LEAST_MULTIPLE:
+        return times_text(estimate)
     return percent(estimate.value) + interval_text(estimate, 100)
 
 

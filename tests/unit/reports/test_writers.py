@@ -11,8 +11,10 @@ from compared_runs import metric, run_of, store
 from rich.console import Console
 from support import reported, summary_lines
 
+from spdm_bench.analysis.statistics import Estimate
 from spdm_bench.cli.commands import compare
 from spdm_bench.report.document import Section, html_page, markdown_page, print_blocks
+from spdm_bench.report.number_text import ratio_text
 from spdm_bench.report.table import Cell, Table, as_csv, as_latex, as_lines, columns
 from spdm_bench.results import RunFolder
 
@@ -35,6 +37,11 @@ def test_no_writer_passes_on_a_terminals_code():
     for text in texts:
         assert not re.search("[\x1b\x9b]", text)
     assert texts[0].count(r'\x1b[2J\x9b[0m<i x="y">[red]') == 12
+
+
+def test_a_large_ratio_is_a_multiple():
+    assert ratio_text(Estimate(9.5, (9, 11))) == "950% (900 to 1,100)"
+    assert ratio_text(Estimate(2177, (9, 3000))) == "2,177x (9.00 to 3,000)"
 
 
 def test_text_stays_text_in_html():
