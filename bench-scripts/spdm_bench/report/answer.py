@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from spdm_bench.analysis.series import PARITY, Position
 from spdm_bench.analysis.summary import Row
 from spdm_bench.config.media import RAM
-from spdm_bench.config.modes import MODES, STANDALONE
+from spdm_bench.config.modes import BASELINE, MODES, STANDALONE
 from spdm_bench.report.number_text import interval_text, number, percent
 from spdm_bench.report.wording import (
     counted,
@@ -16,7 +16,7 @@ from spdm_bench.report.wording import (
     own_baselines,
     unit_text,
 )
-from spdm_bench.results import Run
+from spdm_bench.results import PAST_SATURATION, Run
 
 THE_BASELINE = "the baseline, which is the same guest with SPDM off"
 INTERVAL = "95% interval: "
@@ -41,7 +41,8 @@ def answer(run: Run, rows: Sequence[Row]) -> str:
             f"{len(run.samples)} ran and {len(run.failed)} failed."
         )
     comparisons = _comparisons(rows)
-    ranked = sorted((row for row in comparisons if row.ratio or _stalled(row)), key=_speed)
+    rankable = [row for row in comparisons if row.ratio or _stalled(row)]
+    ranked = sorted(_always_reached(run, rankable) or rankable, key=_speed)
     if not ranked:
         opening = f"This run has no ratio to {THE_BASELINE}, so it does not show what SPDM costs."
         caveats = _caveats(run, measured)
@@ -66,6 +67,14 @@ def _comparisons(rows: Sequence[Row]) -> list[Row]:
         if row.case.name in at_stake and not _is_alone(row)
     ]
     return [row for row in compared if MODES[row.mode].has_cipher] or compared
+
+
+def _always_reached(run: Run, rows: Sequence[Row]) -> list[Row]:
+    """Only the fastest rounds reach a rising load's last steps, so their ratios are biased."""
+    missed = {(of.case, of.mode) for of in run.samples if PAST_SATURATION in of.missing.values()}
+    return [
+        row for row in rows if not missed & {(row.case.name, row.mode), (row.case.name, BASELINE)}
+    ]
 
 
 def _is_alone(row: Row) -> bool:

@@ -144,6 +144,17 @@ def test_a_load_that_a_mode_could_not_take_is_counted_against_it():
     assert "1 is a load that was not reached" in said(Run(run.manifest, samples))
 
 
+def test_a_load_that_only_a_lucky_round_reached_is_not_quoted():
+    run = run_of([RATE], BASE | {"secure": [141, 1, 1], "portable": HALF})
+    beyond = {"values": {}, "missing": {RATE.name: PAST_SATURATION}}
+    samples = [
+        each.model_copy(update=beyond if each.mode == "secure" and each.round > 1 else {})
+        for each in run.samples
+    ]
+    text = said(Run(run.manifest, samples))
+    assert "portable had 50.0%" in text and "141" not in text
+
+
 def test_cases_without_a_baseline_get_their_own_sentence():
     assert "does not show what SPDM costs. Over " in said(published("crypto"))
     assert " other results, the mean rate ran from " in said(published("tpm"))
