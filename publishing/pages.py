@@ -36,10 +36,10 @@ INTRODUCTION = """\
 `make results` takes these runs, with the commands shown, and writes this page from their samples.
 Do not edit it.
 
-Brackets are [95% intervals](../docs/design/statistics.md). A percentage is of `baseline`'s value in
-the same rounds, and `offload` is a model of hardware. Each run's `summary.csv` has every metric,
-and `spdm-bench report` on a copy of its folder makes its full report. To save space, a sample here
-may leave out the fields that have their default values.
+Brackets are [95% intervals](../docs/design/statistics.md). A percentage or a multiple is of the
+baseline's value in the same rounds, and `offload` is a model of hardware. Each run's `summary.csv`
+has every metric, and `spdm-bench report` on a copy of its folder makes its full report, with more
+figures. To save space, a sample here may leave out the fields that have their default values.
 [Performance](../docs/design/performance.md) says what limits each case."""
 GOAL_WORDS = {Position.INSIDE: "met", Position.BELOW: "MISSED", Position.UNCLEAR: "undecided"}
 
@@ -81,10 +81,6 @@ def _section(published: PublishedRun) -> Iterator[str]:
         yield f"[The summary]({place}summary.md) has each verdict's grounds, and every figure."
         tables.append(_verdicts(run))
     yield from (as_markdown(table) for table in tables if table)
-    files = sorted((published.folder / "figures").glob("*.png"))
-    others = [file for file in files if file.stem not in published.figures]
-    links = ", ".join(f"[{file.stem}]({place}figures/{file.name})" for file in others)
-    yield links and f"More figures: {links}."
 
 
 def _method(run: Run, place: str) -> str:

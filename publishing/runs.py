@@ -26,11 +26,11 @@ class PublishedRun:
     cases: tuple[str, ...] = ("*",)
     """Patterns for those that the page lists. summary.csv has all."""
     figures: tuple[str, ...] = ()
-    """Those that the page shows. It links to the others."""
+    """Those that are published, and that the page shows."""
     goals: tuple[Goal, ...] = ()
     shows_ratios: bool = True
     is_on_top: bool = False
-    """Whether its files lie in results/ itself."""
+    """Whether its files lie in results/ itself, with all its figures."""
 
     @property
     def folder(self) -> Path:
@@ -113,6 +113,6 @@ RUNS = (
         "A trusted application",
         "trustzone",
         cases=("tz-???-send", "tz-???-receive", "tz-tcp-buffer-*", "tz-empty-call", "tz-*-put"),
-        figures=("trustzone-shared-memory", "trustzone-network"),
+        figures=("trustzone-shared-memory", "trustzone-network", "trustzone-energy"),
     ),
 )

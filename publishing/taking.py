@@ -12,8 +12,8 @@ from spdm_bench.errors import BenchError, InputError
 from spdm_bench.results import MANIFEST, SAMPLES, RunFolder
 
 COMMAND = Path(sys.executable).with_name("spdm-bench")
-# Raw logs, the page and the PDFs are large, and `spdm-bench report` makes the last two again.
-KEPT = (MANIFEST, "summary.*", "figures/*.png", "tables/*")
+# Raw logs, the page and most figures are too large. `spdm-bench report` makes the last two again.
+SUMMARIES = ("summary.*", "tables/*")
 
 
 def take_and_publish(runs: Sequence[PublishedRun]) -> None:
@@ -29,20 +29,23 @@ def take_and_publish(runs: Sequence[PublishedRun]) -> None:
                 f"goes on from there. To take its failed samples again, delete {work / run.name}"
             )
     for run in runs:
-        publish(work / run.name, run.folder)
+        publish(work / run.name, run.folder, ("*",) if run.is_on_top else run.figures)
 
 
-def publish(source: Path, target: Path) -> None:
-    for pattern in KEPT:
+def publish(source: Path, target: Path, figures: Sequence[str]) -> None:
+    target.mkdir(exist_ok=True)
+    for pattern in (*SUMMARIES, "figures/*"):
         for outdated in list(target.glob(pattern)):
             outdated.unlink()
+    for pattern in (*SUMMARIES, *(f"figures/{name}.png" for name in figures)):
         for file in source.glob(pattern):
             copy = target / file.relative_to(source)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
-    # Fields at their defaults are a third of the file, and results/ is to stay small.
-    samples = RunFolder(source).load().samples
-    lines = (sample.model_dump_json(exclude_defaults=True) + "\n" for sample in samples)
+    # Indentation and fields at their defaults are a third of these files.
+    run = RunFolder(source).load()
+    (target / MANIFEST).write_text(run.manifest.as_json(), encoding="utf-8")
+    lines = (sample.model_dump_json(exclude_defaults=True) + "\n" for sample in run.samples)
     (target / SAMPLES).write_text("".join(lines), encoding="utf-8")
 
 

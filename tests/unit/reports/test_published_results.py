@@ -46,7 +46,7 @@ def test_each_runs_command_gives_a_plan(run, monkeypatch):
 
 def test_publishing_replaces_a_runs_files_and_leaves_its_neighbours(tmp_path):
     files = {
-        "new": ("figures/now.png", "figures/now.pdf", "raw/log", "report.html"),
+        "new": ("figures/now.png", "figures/now.pdf", "figures/more.png", "raw/log", "report.html"),
         "results": ("manifest.json", "figures/then.png", "README.md", "modes/manifest.json"),
     }
     for folder, names in files.items():
@@ -55,7 +55,7 @@ def test_publishing_replaces_a_runs_files_and_leaves_its_neighbours(tmp_path):
             (tmp_path / folder / name).write_text(folder)
     for name in ("manifest.json", "samples.jsonl"):
         shutil.copy(DATA / "format-6" / name, tmp_path / "new")
-    publish(tmp_path / "new", top := tmp_path / "results")
+    publish(tmp_path / "new", top := tmp_path / "results", ["now"])
     assert RunFolder(top).load() == RunFolder(tmp_path / "new").load()
     assert (top / "samples.jsonl").stat().st_size < (tmp_path / "new/samples.jsonl").stat().st_size
     others = set(top.rglob("*.*")) - {top / "manifest.json", top / "samples.jsonl"}
