@@ -10,6 +10,7 @@ from spdm_bench.machine.host.affinity import guest_apart, on_cpus
 from spdm_bench.suites import SUITES
 from spdm_bench.suites.case import Trial
 from spdm_bench.suites.disk.fio import LIST_FRACTION
+from spdm_bench.suites.disk.volume import FOLDER, empty_ext4
 
 CASES = {case.info.name: case for case in SUITES["disk"].cases}
 
@@ -52,3 +53,15 @@ def test_on_two_cpus_the_guest_gets_one_and_its_devices_and_servers_the_other(ma
         assert places() == ({spare, own},) * 3
     with on_cpus({own}), guest_apart(machine):
         assert places() == ({spare, own}, {spare, own}, {own})
+
+
+def test_dd_has_run_once_before_it_is_timed_and_has_left_no_file(machine):
+    def written_mib():
+        return int(machine.check("cat /sys/block/vda/stat").split()[6]) // 2048
+
+    trial = Trial(machine, "dd-small", 0.05, data_mib=8)
+    with empty_ext4(trial):
+        before = written_mib()
+    with CASES["dd-small"].setup(trial):
+        assert written_mib() - before >= 8
+        assert machine.check(f"ls {FOLDER}") == ""

@@ -1,7 +1,9 @@
 """dd writes a file and syncs it: the paper's appendix D.1."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from spdm_bench.base.units import KIB, MIB
@@ -15,6 +17,7 @@ from spdm_bench.suites.disk.volume import FOLDER, MKFS, empty_ext4, longest_seco
 SMALL_BLOCK = 4 * KIB
 # The paper writes 2 GiB as four blocks.
 BIG_BLOCKS = 4
+MOST_WARM_UP_MIB = 32
 
 
 def parse_dd(result: CommandResult, block_bytes: int, blocks: int) -> Measurement:
@@ -50,13 +53,25 @@ def _measure(block_for: Callable[[Trial], int], trial: Trial) -> Measurement:
     return parse_dd(result, block_bytes, blocks)
 
 
+@contextmanager
+def _warmed_up(block_for: Callable[[Trial], int], trial: Trial) -> Iterator[None]:
+    """A first run is slower, and most of all in a mode whose hdparm has just filled the memory."""
+    mib = min(trial.data_mib, MOST_WARM_UP_MIB)
+    with empty_ext4(trial):
+        _measure(block_for, replace(trial, name=f"{trial.name}.warm-up", data_mib=mib))
+    with empty_ext4(trial):
+        yield
+
+
 def _case(name: str, description: str, block_for: Callable[[Trial], int]) -> Case:
     return Case(
         CaseInfo(suite="disk", name=name, description=description, metrics=(THROUGHPUT,)),
         ("disk",),
         partial(_measure, block_for),
-        setup=empty_ext4,
-        demand=lambda effort: Demand(moved_mib=effort.data_mib),
+        setup=partial(_warmed_up, block_for),
+        demand=lambda effort: Demand(
+            moved_mib=effort.data_mib + min(effort.data_mib, MOST_WARM_UP_MIB)
+        ),
         bounded=False,
         tools=("dd", "time", MKFS),
     )
