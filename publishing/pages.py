@@ -91,8 +91,8 @@ def _method(run: Run, place: str) -> str:
             f"[The run]({place}summary.csv) is of {manifest.started:%Y-%m-%d} and commit "
             f"`{str(manifest.project['commit'])[:7]}`{changed}, on {host['cpus']} cores "
             f"({host['cpu']}) with {host['system']}.",
-            f"{wording.conditions(manifest)} of {manifest.case_seconds:g} s a case. "
-            f"{len(run.failed)} of its {len(run.samples):,} samples failed.",
+            f"{wording.conditions(manifest)}. A timed case lasts {manifest.case_seconds:g} s. "
+            f"{len(run.failed)} of the {len(run.samples):,} samples failed.",
             wording.schedule_note(run),
             *wording.notices(manifest),
         ]

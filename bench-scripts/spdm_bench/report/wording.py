@@ -19,6 +19,7 @@ from spdm_bench.results import COUNT, LATE_RESPONSE, NO_ACCELERATOR, Manifest, M
 # For a unit that has a prefix: its base, and its size in that.
 BASE_UNITS = {"us": ("s", 1e-6), "ms": ("s", 1e-3)}
 PREFIXES = {"G": 1e9, "M": 1e6, "k": 1e3, "": 1, "m": 1e-3, "µ": 1e-6, "n": 1e-9}
+MOST_NAMED_CASES = 12
 EMULATED = (
     "The guest's CPU was emulated (TCG), which slows some of its work far more than the "
     "rest, so these costs do not carry over to real hardware."
@@ -196,7 +197,8 @@ def schedule_note(run: Run) -> str:
         return f"In each round the modes {whole}."
     rest = f" In the other cases they {whole}." if len(cases) < len(run.manifest.cases) else ""
     turns = f"The modes took turns of {run.manifest.settings['turn_ms']} ms"
-    return f"{turns} in {', '.join(cases)}.{rest}"
+    named = ", ".join(cases) if len(cases) <= MOST_NAMED_CASES else counted(len(cases), "case")
+    return f"{turns} in {named}.{rest}"
 
 
 def warnings(run: Run, rows: Sequence[Row]) -> list[str]:
