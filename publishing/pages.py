@@ -40,7 +40,8 @@ Brackets are [95% intervals](../docs/design/statistics.md). A percentage or a mu
 baseline's value in the same rounds, and `offload` is a model of hardware. Each run's `summary.csv`
 has every metric, and `spdm-bench report` on a copy of its folder makes its full report, with more
 figures. To save space, a sample here may leave out the fields that have their default values.
-[Performance](../docs/design/performance.md) says what limits each case."""
+[Performance](../docs/design/performance.md) says what limits each case. Read its
+[caveats](../docs/design/performance.md#caveats-of-the-stored-runs) before you quote a run."""
 GOAL_WORDS = {Position.INSIDE: "met", Position.BELOW: "MISSED", Position.UNCLEAR: "undecided"}
 
 
