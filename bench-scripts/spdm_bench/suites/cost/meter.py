@@ -75,8 +75,8 @@ def counting(usual: Machine) -> Machine:
 
 def steady(machine: Machine) -> None:
     machine.check(AWAIT_FINAL_CLOCK, machine.settings.case_timeout)
-    # The guest then goes idle before each answer of the disk. Left to race, it is spared that work
-    # in a share of the requests that depends on the host.
+    # So that the guest always goes idle before the disk answers. Otherwise the host would decide
+    # how many requests include the instructions for going idle.
     line_up_threads(machine)
 
 

@@ -53,10 +53,14 @@ def _measure(block_for: Callable[[Trial], int], trial: Trial) -> Measurement:
     return parse_dd(result, block_bytes, blocks)
 
 
+def _warm_up_mib(data_mib: int) -> int:
+    return min(data_mib, MOST_WARM_UP_MIB)
+
+
 @contextmanager
 def _warmed_up(block_for: Callable[[Trial], int], trial: Trial) -> Iterator[None]:
     """A first run is slower, and most of all in a mode whose hdparm has just filled the memory."""
-    mib = min(trial.data_mib, MOST_WARM_UP_MIB)
+    mib = _warm_up_mib(trial.data_mib)
     with empty_ext4(trial):
         _measure(block_for, replace(trial, name=f"{trial.name}.warm-up", data_mib=mib))
     with empty_ext4(trial):
@@ -69,9 +73,7 @@ def _case(name: str, description: str, block_for: Callable[[Trial], int]) -> Cas
         ("disk",),
         partial(_measure, block_for),
         setup=partial(_warmed_up, block_for),
-        demand=lambda effort: Demand(
-            moved_mib=effort.data_mib + min(effort.data_mib, MOST_WARM_UP_MIB)
-        ),
+        demand=lambda effort: Demand(moved_mib=effort.data_mib + _warm_up_mib(effort.data_mib)),
         bounded=False,
         tools=("dd", "time", MKFS),
     )
