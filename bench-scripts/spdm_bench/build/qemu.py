@@ -18,6 +18,7 @@ EMULATOR_PATCHES = (
     PATCHES / "0005-tcg-use-the-hosts-vector-instructions.patch",
     PATCHES / "0006-virtio-blk-lose-no-interrupt-at-a-stop.patch",
     PATCHES / "0007-virtio-interrupt-straight-from-an-io-thread.patch",
+    PATCHES / "0008-tcg-forget-the-code-of-a-page-that-now-holds-data.patch",
 )
 VECTORS = PATCHES / "tcg-vectors"
 VECTORS_IN_TREE = "tcg/vectors"
