@@ -120,6 +120,10 @@ class Trial:
         """For a guest's case whose tool runs on the host."""
         return replace(self, place=Host(self.place.settings, self.place.log_dir))
 
+    def warm_up(self, **changes: Any) -> "Trial":
+        """For an untimed run before this one, with logs of its own."""
+        return replace(self, name=f"{self.name}.warm-up", **changes)
+
     def log_path(self, kind: str) -> Path:
         retry = f".attempt-{self.attempt}" if self.attempt > 1 else ""
         piece = f".piece-{self.piece}" if self.piece > 1 else ""

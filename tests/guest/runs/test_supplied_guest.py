@@ -55,7 +55,7 @@ def test_it_is_measured_and_what_it_cannot_run_is_named_first(guest, tmp_path):
     assert {"dd-small", "hdparm", "ioping-read", "fio-seq-read", "download-send-1m"} <= measured
     assert not any(case.name.startswith("netperf") for case in run.manifest.cases)
     tools = run.manifest.guest_tools
-    assert (tools["dd"], tools["time"], tools["fio"]) == ("BusyBox", "BusyBox", "/usr/bin/fio")
+    assert (tools["dd"], tools["fio"]) == ("BusyBox", "/usr/bin/fio")
     assert run.manifest.versions["rootfs"]["origin"] == "the user's guest"
     assert guest.name not in (tmp_path / "run/manifest.json").read_text()
 

@@ -42,14 +42,8 @@ def bonnie(text, status=0, case=READ):
 
 
 def test_dds_rate_is_its_bytes_over_the_whole_time():
-    assert dd(DD).values == pytest.approx({"throughput": 8.388608 / 3.19})
+    assert dd(DD).values == pytest.approx({"throughput": 8.388608 / 0.142925}, rel=1e-5)
     assert dd(DD).traffic == {"disk": Traffic(to_device=8 * MIB)}
-
-
-def test_a_dd_too_brief_to_time_has_no_rate():
-    measurement = dd(DD.replace("real 3.19", "real 0.00"))
-    assert measurement.values == {"throughput": None}
-    assert "too soon" in measurement.reasons["throughput"]
 
 
 @pytest.mark.parametrize("rate", ["2.09 MB/sec", "2140.16 kB/sec", "2140 kB/s"])
@@ -72,13 +66,9 @@ def test_bonnies_tests_are_timed_from_their_prompts_however_brief():
 
 
 def test_what_a_buildroot_guests_tools_print():
-    busybox_hdparm, busybox_dd = (
-        (DATA / name).read_text() for name in ("hdparm-busybox.stdout", "dd-busybox.stderr")
-    )
+    busybox_hdparm = (DATA / "hdparm-busybox.stdout").read_text()
     assert bonnie(OLD_BONNIE, case=WRITE).values == pytest.approx({"throughput": 62.7636}, rel=1e-4)
     assert hdparm(busybox_hdparm).values == pytest.approx({"throughput": 76.32384})
-    written = parse_dd(CommandResult(0, "", busybox_dd), 4096, 1024)
-    assert written.values == pytest.approx({"throughput": 4.194304 / 0.12})
 
 
 @pytest.mark.parametrize(("memory_mib", "is_measured"), [(4, True), (5, False)])
@@ -92,7 +82,7 @@ def test_bonnie_1_03s_read_counts_only_for_twice_the_memory(memory_mib, is_measu
     [
         (dd, "dd: error writing '/mnt/zeros': No space left on device\n" + DD, 1, "No space left"),
         (dd, DD.replace("2048+0 records out", "2047+1 records out"), 0, "2048 whole block"),
-        (dd, DD.replace("real", "elapsed"), 0, "how long dd took"),
+        (dd, DD.partition("from")[0] + "from  to \n", 0, "how long dd took"),
         (hdparm, "/dev/vda: No such file or directory\n", 2, "No such file"),
         (hdparm, "\n/dev/vda:\n Timing buffered disk reads: read() failed: I/O\n", 0, "read"),
         (ioping, "ioping: request failed: Input/output error\n", 3, "Input/output error"),

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 
 from spdm_bench.base.units import KIB, MIB
@@ -18,24 +17,25 @@ SMALL_BLOCK = 4 * KIB
 # The paper writes 2 GiB as four blocks.
 BIG_BLOCKS = 4
 MOST_WARM_UP_MIB = 32
+# BusyBox's dd may print no time, and `time` rounds down to 10 ms, which would favour a fast mode.
+TIMED_DD = 'start=$EPOCHREALTIME; dd "$@" && echo "from $start to $EPOCHREALTIME" >&2'
+TIMES = re.compile(r"^from (\d{1,12}\.\d{6}) to (\d{1,12}\.\d{6})$", re.MULTILINE)
 
 
 def parse_dd(result: CommandResult, block_bytes: int, blocks: int) -> Measurement:
-    """The time comes from `time -p`, as BusyBox's dd may print none."""
     if result.status != 0:
         complaint = re.search(r"^dd: .*", result.stderr, re.MULTILINE)
         cause = complaint[0] if complaint else "it gave no cause"
         raise ToolError(f"dd failed (status {result.status}): {cause}")
     if not re.search(rf"^{blocks}\+0 records out$", result.stderr, re.MULTILINE):
         raise ToolError(f"dd did not report {blocks} whole block(s) written")
-    elapsed = re.search(r"^real (\d{1,9}\.\d{1,9})$", result.stderr, re.MULTILINE)
-    if elapsed is None:
-        raise ToolError("time did not report how long dd took")
-    written, seconds = block_bytes * blocks, float(elapsed[1])
+    times = TIMES.search(result.stderr)
+    seconds = float(times[2]) - float(times[1]) if times else 0
+    if seconds <= 0:
+        raise ToolError("the guest's shell did not report how long dd took")
+    written = block_bytes * blocks
     return Measurement(
-        {"throughput": written / seconds / 1e6 if seconds else None},
-        {"disk": Traffic(to_device=written)},
-        reasons={"throughput": "dd ended too soon to be timed. Raise --scale"},
+        {"throughput": written / seconds / 1e6}, {"disk": Traffic(to_device=written)}
     )
 
 
@@ -47,7 +47,7 @@ def _big_block(trial: Trial) -> int:
 def _measure(block_for: Callable[[Trial], int], trial: Trial) -> Measurement:
     block_bytes = block_for(trial)
     blocks = trial.data_mib * MIB // block_bytes
-    command = ["time", "-p", "dd", "if=/dev/zero", f"of={FOLDER}/zeros"]
+    command = ["sh", "-c", TIMED_DD, "timed-dd", "if=/dev/zero", f"of={FOLDER}/zeros"]
     command += [f"bs={block_bytes}", f"count={blocks}", "conv=fsync"]
     result = trial.run_tool(command, longest_seconds(trial.data_mib), tool="dd")
     return parse_dd(result, block_bytes, blocks)
@@ -60,9 +60,8 @@ def _warm_up_mib(data_mib: int) -> int:
 @contextmanager
 def _warmed_up(block_for: Callable[[Trial], int], trial: Trial) -> Iterator[None]:
     """A first run is slower, and most of all in a mode whose hdparm has just filled the memory."""
-    mib = _warm_up_mib(trial.data_mib)
     with empty_ext4(trial):
-        _measure(block_for, replace(trial, name=f"{trial.name}.warm-up", data_mib=mib))
+        _measure(block_for, trial.warm_up(data_mib=_warm_up_mib(trial.data_mib)))
     with empty_ext4(trial):
         yield
 
@@ -75,7 +74,7 @@ def _case(name: str, description: str, block_for: Callable[[Trial], int]) -> Cas
         setup=partial(_warmed_up, block_for),
         demand=lambda effort: Demand(moved_mib=effort.data_mib + _warm_up_mib(effort.data_mib)),
         bounded=False,
-        tools=("dd", "time", MKFS),
+        tools=("dd", MKFS),
     )
 
 

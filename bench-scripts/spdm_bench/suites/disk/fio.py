@@ -130,7 +130,7 @@ def _warm_up(trial: Trial, target: str) -> None:
     """A boot's first fio takes seconds under TCG, more than its own warm-up could absorb."""
     if trial.machine not in _warmed_up:
         _warmed_up.add(trial.machine)
-        brief = replace(trial, name=f"{trial.name}.warm-up", seconds=WARM_UP_MS / 1000)
+        brief = trial.warm_up(seconds=WARM_UP_MS / 1000)
         brief.run_tool(fio_command(IoPattern("read", MIB), 1, brief, target))
 
 

@@ -160,7 +160,7 @@ def _measure(flow: Flow, trial: Trial, *, is_metered: bool = False) -> Measureme
 def _warmed_up(flow: Flow, trial: Trial) -> Iterator[None]:
     """So that no sample pays for QEMU's translation of the kernel's and OP-TEE's code."""
     side = NORMAL if trial.side == IPERF3 else trial.side
-    brief = replace(trial, name=f"{trial.name}.warm-up", seconds=WARM_UP_SECONDS, side=side)
+    brief = trial.warm_up(seconds=WARM_UP_SECONDS, side=side)
     _measure(replace(flow, is_for_an_amount=False), brief)
     yield
 
