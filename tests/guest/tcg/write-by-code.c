@@ -25,9 +25,13 @@ int main(int argc, char **argv)
 
 	/* The first write gives this process its own copy of the page. */
 	counter = 0;
-	count_up(strcmp(argv[1], "live") ? 1 : count);
-	while (strcmp(argv[1], "live") && counter < count)
-		counter++;
+	if (!strcmp(argv[1], "live")) {
+		count_up(count);
+	} else {
+		count_up(1);
+		while (counter < count)
+			counter++;
+	}
 	printf("%p %u\n", (void *)&counter, counter);
 	return 0;
 }

@@ -83,6 +83,7 @@ def test_bonnie_1_03s_read_counts_only_for_twice_the_memory(memory_mib, is_measu
         (dd, "dd: error writing '/mnt/zeros': No space left on device\n" + DD, 1, "No space left"),
         (dd, DD.replace("2048+0 records out", "2047+1 records out"), 0, "2048 whole block"),
         (dd, DD.partition("from")[0] + "from  to \n", 0, "how long dd took"),
+        (dd, DD.replace(".246664", ".103739"), 0, "how long dd took"),
         (hdparm, "/dev/vda: No such file or directory\n", 2, "No such file"),
         (hdparm, "\n/dev/vda:\n Timing buffered disk reads: read() failed: I/O\n", 0, "read"),
         (ioping, "ioping: request failed: Input/output error\n", 3, "Input/output error"),
