@@ -136,6 +136,11 @@ def test_a_command_starts_on_the_disk_and_must_use_its_device(samples, passed):
     assert "moved nothing through the NIC" in samples["silent"].error
 
 
+def test_a_commands_time_is_not_rounded_to_a_hundredth_of_a_second(passed):
+    times = [passed(name).values["time"] for name in ("on-disk", "daemons", "survivors")]
+    assert times != pytest.approx([round(each, 2) for each in times], abs=1e-5)
+
+
 def test_escape_codes_in_an_error_are_stored_as_text(samples):
     assert samples["codes"].error == r"codes ended with status 4: \x1b[2Joops"
 

@@ -29,9 +29,16 @@ RATE = {"name": "rate", "pattern": r"rate (\S+)", "unit": "1/s", "better": "high
 )
 def test_a_match_is_a_number_or_is_quoted(output, value, reason):
     command = Command(name="a", device="nic", run="true", metrics=[RATE])
-    measured = parse_command(command, CommandResult(0, output, "real 0.25\nuser 0\nsys 0\n"))
+    measured = parse_command(command, CommandResult(0, output, "from 1.000000 to 1.250000\n"))
     assert measured.values == {"rate": value, "time": 0.25}
     assert reason in measured.reasons.get("rate", "")
+
+
+def test_a_commands_own_errors_are_kept_apart_from_its_time():
+    command = Command(name="a", device="nic", run="true", metrics=[RATE])
+    errors = "from 1.000000 to 2.000000\nrate 7from 5.000000 to 5.001234\n"
+    measured = parse_command(command, CommandResult(0, "", errors))
+    assert measured.values == {"rate": 7, "time": pytest.approx(0.001234)}
 
 
 def test_a_guests_escape_codes_stay_text_in_the_progress_lines():

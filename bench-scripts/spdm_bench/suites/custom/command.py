@@ -11,6 +11,7 @@ from spdm_bench.suites.case import Case, Measurement, ToolError, Trial
 from spdm_bench.suites.custom.definitions import TIME, Command, OutputMetric
 from spdm_bench.suites.custom.moved import MovedBytes, moved_bytes
 from spdm_bench.suites.disk.volume import FOLDER, MKFS, empty_ext4
+from spdm_bench.suites.stopwatch import read_timing, timed
 
 LONGEST_QUOTE = 200
 NOTHING_MOVED = {
@@ -27,19 +28,17 @@ def command_case(command: Command) -> Case:
         partial(_measure, command),
         setup=partial(empty_ext4, stays_idle=True) if on_disk else nullcontext,
         bounded=False,
-        tools=("time", "setsid", MKFS) if on_disk else ("time", "setsid"),
+        tools=("setsid", MKFS) if on_disk else ("setsid",),
     )
 
 
 def parse_command(command: Command, result: CommandResult) -> Measurement:
-    """`time -p` has added three lines to standard error."""
-    errors, _, timing = result.stderr.rpartition("real ")
-    if result.status != 0 or not timing:
-        errors = re.sub(r"Command (exited|terminated) .*\n$", "", errors)
+    seconds, errors = read_timing(result.stderr)
+    if result.status != 0:
         cause = last_line(errors or result.stdout)[:LONGEST_QUOTE]
         raise ToolError(f"{command.name} ended with status {result.status}: {cause}")
-    values = {TIME.name: float(timing.split()[0]) or None}
-    reasons = {TIME.name: "the command ended too soon to be timed"}
+    values = {TIME.name: seconds}
+    reasons = {TIME.name: "the guest's shell did not report how long the command took"}
     for metric in command.metrics:
         try:
             values[metric.name] = _number(metric, result.stdout + errors)
@@ -66,7 +65,7 @@ def _measure(command: Command, trial: Trial) -> Measurement:
     before = moved_bytes(trial.machine, command.device)
     result = trial.run_tool(
         # In a session of its own, the script's `kill 0` spares the guest's other programs.
-        ["env", *amounts, "time", "-p", "setsid", "sh", "-ec", script],
+        ["env", *amounts, *timed(["setsid", "sh", "-ec", script])],
         command.timeout,
         tool=f"the command {command.name}",
         limit="its timeout, or the setting case_timeout",
@@ -77,6 +76,6 @@ def _measure(command: Command, trial: Trial) -> Measurement:
         unread = (
             f"{name}: {why}" for name, why in measurement.reasons.items() if name != TIME.name
         )
-        idle = f"{command.name} ran for {seconds:g} s, but {NOTHING_MOVED[command.device]}"
+        idle = f"{command.name} ran for {seconds:.2f} s, but {NOTHING_MOVED[command.device]}"
         raise ToolError(". Also, ".join([idle, *unread]))
     return measurement

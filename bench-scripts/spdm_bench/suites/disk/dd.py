@@ -12,14 +12,12 @@ from spdm_bench.results.counters import Traffic
 from spdm_bench.suites.case import Case, Demand, Measurement, ToolError, Trial
 from spdm_bench.suites.disk.fio_report import THROUGHPUT
 from spdm_bench.suites.disk.volume import FOLDER, MKFS, empty_ext4, longest_seconds
+from spdm_bench.suites.stopwatch import read_timing, timed
 
 SMALL_BLOCK = 4 * KIB
 # The paper writes 2 GiB as four blocks.
 BIG_BLOCKS = 4
 MOST_WARM_UP_MIB = 32
-# BusyBox's dd may print no time, and `time` rounds down to 10 ms, which would favour a fast mode.
-TIMED_DD = 'start=$EPOCHREALTIME; dd "$@" && echo "from $start to $EPOCHREALTIME" >&2'
-TIMES = re.compile(r"^from (\d{1,12}\.\d{6}) to (\d{1,12}\.\d{6})$", re.MULTILINE)
 
 
 def parse_dd(result: CommandResult, block_bytes: int, blocks: int) -> Measurement:
@@ -29,9 +27,9 @@ def parse_dd(result: CommandResult, block_bytes: int, blocks: int) -> Measuremen
         raise ToolError(f"dd failed (status {result.status}): {cause}")
     if not re.search(rf"^{blocks}\+0 records out$", result.stderr, re.MULTILINE):
         raise ToolError(f"dd did not report {blocks} whole block(s) written")
-    times = TIMES.search(result.stderr)
-    seconds = float(times[2]) - float(times[1]) if times else 0
-    if seconds <= 0:
+    # BusyBox's dd may print no time of its own.
+    seconds = read_timing(result.stderr).seconds
+    if seconds is None:
         raise ToolError("the guest's shell did not report how long dd took")
     written = block_bytes * blocks
     return Measurement(
@@ -47,9 +45,9 @@ def _big_block(trial: Trial) -> int:
 def _measure(block_for: Callable[[Trial], int], trial: Trial) -> Measurement:
     block_bytes = block_for(trial)
     blocks = trial.data_mib * MIB // block_bytes
-    command = ["sh", "-c", TIMED_DD, "timed-dd", "if=/dev/zero", f"of={FOLDER}/zeros"]
+    command = ["dd", "if=/dev/zero", f"of={FOLDER}/zeros"]
     command += [f"bs={block_bytes}", f"count={blocks}", "conv=fsync"]
-    result = trial.run_tool(command, longest_seconds(trial.data_mib), tool="dd")
+    result = trial.run_tool(timed(command), longest_seconds(trial.data_mib), tool="dd")
     return parse_dd(result, block_bytes, blocks)
 
 
