@@ -27,19 +27,26 @@ REQUESTER_ENTRIES := $(addprefix endpoint_,init load reset) stream_seal stream_o
 	$(addprefix get_,version capabilities digests certificate measurements each_measurement) \
 	negotiate_algorithms challenge exchange_keys finish heartbeat update_keys end_session
 
-# The C library and what protocol/platform.h asks for stay undefined.
+# An image leaves out the C library and what protocol/platform.h asks for. Since binutils 2.44,
+# Thumb code may not call an undefined name, so each name also gets a weak function of no bytes.
+$(O)/%-stand-ins.s:
+	@nm --undefined-only --just-symbols $^ | sort -u | \
+		sed 's/.*/.section .left_out.&,"ax"; .weak &; .type &,%function; &:/' >$@
+
+$(O)/responder-stand-ins.s: $(RESPONDER)
+$(O)/requester-stand-ins.s: $(REQUESTER)
+
 image = $(CC) $(TARGET_FLAGS) -o $@ $^ -nostdlib -static -T $(O)/components.ld \
-	-Wl,--gc-sections,--unresolved-symbols=ignore-all,--build-id=none,--entry=0 \
-	$(1:%=-Wl,--require-defined=spdm_%)
+	-Wl,--gc-sections,--build-id=none,--entry=0,-z,noexecstack $(1:%=-Wl,--require-defined=spdm_%)
 
 .PHONY: images programs $(call objects,responder requester responder.elf requester.elf)
 images: $(O)/responder.elf $(O)/requester.elf
 programs: $(O)/responder $(O)/requester
 
-$(O)/responder.elf: $(RESPONDER)
+$(O)/responder.elf: $(RESPONDER) $(O)/responder-stand-ins.s
 	@$(call image,$(RESPONDER_ENTRIES))
 
-$(O)/requester.elf: $(REQUESTER)
+$(O)/requester.elf: $(REQUESTER) $(O)/requester-stand-ins.s
 	@$(call image,$(REQUESTER_ENTRIES))
 
 $(O)/responder: $(O)/responder.o $(RESPONDER)

@@ -50,7 +50,7 @@ def test_the_components_add_up_to_a_whole_image_for_a_cortex_m(usual, end):
     text, data, bss = map(int, output_of("arm-none-eabi-size", file).splitlines()[1].split()[:3])
     assert (values["flash_bytes"], values["variables"]) == (text, data + bss)
     assert min(size for name, size in values.items() if name.startswith("code_")) > 4096
-    lacking = re.findall(r" U (\w*(?:spdm|mbedtls)\w*)", output_of("arm-none-eabi-nm", file))
+    lacking = re.findall(r" W (\w*(?:spdm|mbedtls)\w*)", output_of("arm-none-eabi-nm", file))
     assert "spdm_random" in lacking
     assert [name for name in lacking if not re.fullmatch(LEFT_OUT, name)] == []
 
